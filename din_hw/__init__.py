@@ -1,0 +1,1 @@
+"""From a table of labelled data to a tiny, verified FPGA classifier."""

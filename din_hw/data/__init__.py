@@ -1,0 +1,1 @@
+"""Reading tables, and turning their values into the integer codes of the input word."""

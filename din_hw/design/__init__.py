@@ -1,0 +1,1 @@
+"""The frozen integer design: the only input to the simulator and the generator."""

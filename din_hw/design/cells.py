@@ -1,0 +1,187 @@
+"""The cells of an integer design. Each turns the symbols of earlier cells into one symbol.
+
+A symbol is an integer from 0 to the cell's alphabet size, less one. Scores and distances are
+symbols too. A cell's name starts with its kind, and is its instance name in the Verilog.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from din_hw import limits
+from din_hw.frozen import Frozen, require
+
+Symbol = Annotated[int, Field(ge=0, lt=limits.MAX_TABLE_ROWS)]
+
+
+class Quantiser(Frozen):
+    """Reads one field. A code that has reached k of the `edges` gives `symbols[k]`.
+
+    Categories and the missing code are codes like any other, so every bit pattern has a symbol.
+    """
+
+    kind: Literal["quantiser"] = "quantiser"
+    name: str = Field(pattern=r"^quantiser_[a-z0-9_]{1,40}$")
+    field: NonNegativeInt
+    edges: tuple[int, ...]
+    symbols: tuple[Symbol, ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(all(a < b for a, b in pairwise(self.edges)), f"{self.name}: edges must rise")
+        require(len(self.symbols) == len(self.edges) + 1, f"{self.name} needs a symbol per bin")
+        return self
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ()
+
+    def alphabet(self, sizes: Sequence[int] = ()) -> int:
+        return max(self.symbols) + 1
+
+
+class Mixer(Frozen):
+    """Joins symbols without loss, the first as the lowest digit: a + N_a * b, equation (7)."""
+
+    kind: Literal["mixer"] = "mixer"
+    name: str = Field(pattern=r"^mixer_[a-z0-9_]{1,40}$")
+    inputs: tuple[str, ...] = Field(min_length=2, max_length=16)
+
+    def alphabet(self, sizes: Sequence[int]) -> int:
+        return math.prod(sizes)
+
+
+class RandomNode(Frozen):
+    """Emits how many of its input row's cumulative `thresholds` a uniform draw has reached.
+
+    The draw is `bits` bits of the register `source`, from bit `offset` up.
+    """
+
+    kind: Literal["random_node"] = "random_node"
+    name: str = Field(pattern=r"^node_[a-z0-9_]{1,40}$")
+    inputs: tuple[str]
+    bits: int = Field(ge=1, le=limits.MAX_THRESHOLD_BITS)
+    source: str
+    offset: NonNegativeInt
+    thresholds: tuple[tuple[NonNegativeInt, ...], ...] = Field(
+        min_length=1, max_length=limits.MAX_TABLE_ROWS
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        lengths = {len(row) for row in self.thresholds}
+        require(len(lengths) == 1 and 0 not in lengths, f"{self.name}: rows of unequal length")
+        require(
+            all(a <= b for row in self.thresholds for a, b in pairwise((*row, 2**self.bits))),
+            f"{self.name}: thresholds must not fall, or pass {2**self.bits}",
+        )
+        return self
+
+    @property
+    def n_in(self) -> int:
+        return len(self.thresholds)
+
+    @property
+    def n_out(self) -> int:
+        return len(self.thresholds[0]) + 1
+
+    def alphabet(self, sizes: Sequence[int]) -> int:
+        require(sizes[0] <= self.n_in, f"{self.name} has too few rows for its input")
+        return self.n_out
+
+
+class HardNode(Frozen):
+    """Emits `table[input]`."""
+
+    kind: Literal["hard_node"] = "hard_node"
+    name: str = Field(pattern=r"^node_[a-z0-9_]{1,40}$")
+    inputs: tuple[str]
+    n_out: int = Field(ge=1, le=limits.MAX_TABLE_ROWS)
+    table: tuple[Symbol, ...] = Field(min_length=1, max_length=limits.MAX_TABLE_ROWS)
+
+    @property
+    def n_in(self) -> int:
+        return len(self.table)
+
+    def alphabet(self, sizes: Sequence[int]) -> int:
+        require(sizes[0] <= self.n_in, f"{self.name} has too few rows for its input")
+        require(max(self.table) < self.n_out, f"{self.name} emits a symbol past its alphabet")
+        return self.n_out
+
+
+class Adder(Frozen):
+    """Emits the sum of its inputs."""
+
+    kind: Literal["adder"] = "adder"
+    name: str = Field(pattern=r"^adder_[a-z0-9_]{1,40}$")
+    inputs: tuple[str, ...] = Field(min_length=2)
+
+    def alphabet(self, sizes: Sequence[int]) -> int:
+        return sum(sizes) - len(sizes) + 1
+
+
+class Distance(Frozen):
+    """Emits the distance from its inputs to the prototype `centre`, summed over the axes.
+
+    On axis i the symbols below `ordered[i]` lie on a line, and cost their absolute difference.
+    The others (categories, "missing") cost `mismatch[i]` against any symbol but themselves.
+    """
+
+    kind: Literal["distance"] = "distance"
+    name: str = Field(pattern=r"^distance_[a-z0-9_]{1,40}$")
+    inputs: tuple[str, ...] = Field(min_length=1)
+    centre: tuple[Symbol, ...]
+    ordered: tuple[Symbol, ...]
+    mismatch: tuple[Symbol, ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        lengths = {len(part) for part in (self.inputs, self.centre, self.ordered, self.mismatch)}
+        require(len(lengths) == 1, f"{self.name} needs one entry per axis")
+        return self
+
+    def costs(self, sizes: Sequence[int]) -> list[list[int]]:
+        """For each axis, the cost of each of its symbols."""
+        axes = zip(sizes, self.centre, self.ordered, self.mismatch, strict=True)
+        return [
+            [
+                abs(symbol - centre)
+                if max(symbol, centre) < ordered
+                else mismatch * (symbol != centre)
+                for symbol in range(size)
+            ]
+            for size, centre, ordered, mismatch in axes
+        ]
+
+    def ceilings(self, sizes: Sequence[int]) -> list[int]:
+        """Each axis's highest cost for any centre, so that all prototypes share one shape."""
+        axes = zip(sizes, self.ordered, self.mismatch, strict=True)
+        return [max(ordered - 1, mismatch * (size > ordered)) for size, ordered, mismatch in axes]
+
+    def alphabet(self, sizes: Sequence[int]) -> int:
+        inside = all(centre < size for centre, size in zip(self.centre, sizes, strict=True))
+        require(inside, f"{self.name}: the centre is outside its inputs' alphabets")
+        return sum(self.ceilings(sizes)) + 1
+
+
+class Argmax(Frozen):
+    """Emits the label of the largest input, or of the `smallest`. The first wins a tie."""
+
+    kind: Literal["argmax"] = "argmax"
+    name: str = Field(pattern=r"^argmax_[a-z0-9_]{1,40}$")
+    inputs: tuple[str, ...] = Field(min_length=2)
+    labels: tuple[Symbol, ...]
+    smallest: bool = False
+
+    def alphabet(self, sizes: Sequence[int]) -> int:
+        require(len(self.labels) == len(sizes), f"{self.name} needs one label per input")
+        return max(self.labels) + 1
+
+
+Cell = Annotated[
+    Quantiser | Mixer | RandomNode | HardNode | Adder | Distance | Argmax,
+    Field(discriminator="kind"),
+]

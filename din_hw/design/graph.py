@@ -1,0 +1,106 @@
+"""A whole integer design, and the rules that make it one that hardware can be built from."""
+
+from collections import Counter
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from din_hw import limits
+from din_hw.design.cells import Cell, HardNode, Mixer, Quantiser, RandomNode
+from din_hw.design.layout import Layout
+from din_hw.design.lfsr import Lfsr
+from din_hw.frozen import Frozen, require
+
+_MAX_ALPHABET = 2**24
+
+
+class Design(Frozen):
+    """A feed-forward graph of cells, each after its inputs. The last emits the class index."""
+
+    layout: Layout
+    classes: tuple[str, ...] = Field(min_length=2, max_length=limits.MAX_CLASSES)
+    sources: tuple[Lfsr, ...] = ()
+    cells: tuple[Cell, ...] = Field(min_length=1)
+
+    @cached_property
+    def alphabets(self) -> dict[str, int]:
+        """How many symbols each cell can emit, by name."""
+        sizes: dict[str, int] = {}
+        for cell in self.cells:
+            require(cell.name not in sizes, f"two cells are called {cell.name}")
+            for name in cell.inputs:
+                require(name in sizes, f"{cell.name} reads {name!r}, which is no earlier cell")
+            sizes[cell.name] = cell.alphabet([sizes[name] for name in cell.inputs])
+            require(sizes[cell.name] <= _MAX_ALPHABET, f"{cell.name} has too many symbols")
+        return sizes
+
+    def input_sizes(self, cell: Cell) -> tuple[int, ...]:
+        return tuple(self.alphabets[name] for name in cell.inputs)
+
+    @property
+    def root(self) -> Cell:
+        return self.cells[-1]
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.sources)
+
+    @property
+    def quantisers(self) -> list[Quantiser]:
+        return [cell for cell in self.cells if isinstance(cell, Quantiser)]
+
+    @property
+    def nodes(self) -> list[RandomNode | HardNode]:
+        return [cell for cell in self.cells if isinstance(cell, RandomNode | HardNode)]
+
+    @property
+    def unused_features(self) -> list[str]:
+        used = {cell.field for cell in self.quantisers if len(set(cell.symbols)) > 1}
+        return [name for index, name in enumerate(self.layout.names) if index not in used]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(len(set(self.classes)) == len(self.classes), "two classes have the same label")
+        readers = Counter(name for cell in self.cells for name in cell.inputs)
+        for name in list(self.alphabets)[:-1]:
+            require(readers[name], f"nothing reads {name}")
+        self._check_quantisers()
+        self._check_draws()
+        require(self._highest_answer() < len(self.classes), "the last cell emits an unknown class")
+        if self.is_random:
+            # Otherwise two cells would share a draw's outcome, and equation (12) would not hold.
+            parts = Quantiser | Mixer | RandomNode | HardNode
+            is_tree = max(readers.values()) == 1 and all(isinstance(c, parts) for c in self.cells)
+            require(is_tree, "random nodes belong in a tree of nodes and mixers")
+        return self
+
+    def _check_quantisers(self) -> None:
+        for cell in self.quantisers:
+            require(cell.field < len(self.layout.fields), f"{cell.name} reads no field")
+            field = self.layout.fields[cell.field]
+            inside = all(field.lowest < edge <= field.highest for edge in cell.edges)
+            require(inside, f"{cell.name} has an edge outside its field")
+
+    def _check_draws(self) -> None:
+        slices: dict[str, list[tuple[int, int]]] = {source.name: [] for source in self.sources}
+        require(len(slices) == len(self.sources), "two LFSRs have the same name")
+        for cell in self.cells:
+            if isinstance(cell, RandomNode):
+                require(cell.source in slices, f"{cell.name} draws from an unknown LFSR")
+                slices[cell.source].append((cell.offset, cell.offset + cell.bits))
+        for source in self.sources:
+            taken = sorted(slices[source.name])
+            require(taken, f"nothing draws from {source.name}")
+            apart = all(a[1] <= b[0] for a, b in pairwise([*taken, (source.leap, source.leap)]))
+            require(apart, f"{source.name} hands out a bit twice")
+
+    def _highest_answer(self) -> int:
+        """A padded root has more symbols than it can emit."""
+        root = self.root
+        if isinstance(root, HardNode):
+            return max(root.table)
+        if isinstance(root, RandomNode):
+            return max(sum(step < 2**root.bits for step in row) for row in root.thresholds)
+        return self.alphabets[root.name] - 1

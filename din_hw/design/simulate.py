@@ -1,0 +1,108 @@
+"""The fixed-point simulator: what the hardware answers from reset, bit for bit."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from din_hw.design import kernels
+from din_hw.design.cells import (
+    Adder,
+    Argmax,
+    Cell,
+    Distance,
+    HardNode,
+    Mixer,
+    Quantiser,
+    RandomNode,
+)
+from din_hw.design.graph import Design
+from din_hw.design.kernels import Symbols, Words
+from din_hw.design.layout import Codes
+from din_hw.design.lfsr import Lfsr
+
+# Small enough to stay in cache; a multiple of 64, so each block starts on a word of every LFSR.
+_BLOCK = 8192
+
+_Step = Callable[[Codes, list[Symbols], dict[str, Words]], Symbols]
+
+
+def simulate(design: Design, codes: Codes) -> Symbols:
+    """The class index for each row, when the rows are sent in order after a reset."""
+    return trace(design, codes, [design.root.name])[design.root.name]
+
+
+def trace(design: Design, codes: Codes, names: Iterable[str] | None = None) -> dict[str, Symbols]:
+    """The symbols that the named cells (default: all) emit for each row."""
+    wanted = design.alphabets if names is None else names
+    kept = {name: np.empty(len(codes), np.int32) for name in wanted}
+    steps = [_compile(design, cell) for cell in design.cells]
+    last_reader = {name: cell.name for cell in design.cells for name in cell.inputs}
+    streams = {source.name: _blocks(source, min(len(codes), _BLOCK)) for source in design.sources}
+    for start in range(0, len(codes), _BLOCK):
+        block = codes[start : start + _BLOCK]
+        words = {name: next(stream) for name, stream in streams.items()}
+        live: dict[str, Symbols] = {}
+        for cell, step in zip(design.cells, steps, strict=True):
+            live[cell.name] = step(block, [live[name] for name in cell.inputs], words)
+            if cell.name in kept:
+                kept[cell.name][start : start + _BLOCK] = live[cell.name]
+            for name in cell.inputs:
+                if last_reader[name] == cell.name:
+                    live.pop(name, None)
+    return kept
+
+
+def quantise_column(cell: Quantiser, codes: Codes) -> Symbols:
+    return kernels.quantise(
+        np.ascontiguousarray(codes[:, cell.field], dtype=np.int64),
+        np.array(cell.edges, np.int64),
+        np.array(cell.symbols, np.int32),
+    )
+
+
+def mix(symbols: Sequence[Symbols], sizes: Sequence[int]) -> Symbols:
+    """Equation (7), for any number of inputs."""
+    mixed = symbols[-1].astype(np.int32, copy=False)
+    for digit, size in zip(symbols[-2::-1], sizes[-2::-1], strict=True):
+        mixed = mixed * np.int32(size) + digit
+    return mixed
+
+
+def _blocks(source: Lfsr, samples: int) -> Iterator[Words]:
+    """The register's bit sequence for one block of samples after another."""
+    used = -(-samples * source.leap // 64)
+    words = np.empty(used + source.degree, np.uint64)
+    words[: source.degree] = source.opening_words()
+    while True:
+        kernels.extend_sequence(words, source.degree, source.tap)
+        yield words
+        words[: source.degree] = words[used:]
+
+
+def _compile(design: Design, cell: Cell) -> _Step:
+    sizes = design.input_sizes(cell)
+    match cell:
+        case Quantiser():
+            return lambda block, inputs, words: quantise_column(cell, block)
+        case Mixer():
+            return lambda block, inputs, words: mix(inputs, sizes)
+        case RandomNode():
+            steps = np.ascontiguousarray(np.array(cell.thresholds, np.int32).T)
+            leap = next(source.leap for source in design.sources if source.name == cell.source)
+            return lambda block, inputs, words: kernels.draw_symbols(
+                inputs[0], steps, words[cell.source], cell.offset, leap, cell.bits
+            )
+        case HardNode():
+            table = np.array(cell.table, np.int32)
+            return lambda block, inputs, words: table.take(inputs[0])
+        case Adder():
+            return lambda block, inputs, words: np.sum(inputs, axis=0, dtype=np.int32)
+        case Distance():
+            costs = [np.array(axis, np.int32) for axis in cell.costs(sizes)]
+            return lambda block, inputs, words: np.sum(
+                list(map(np.take, costs, inputs)), axis=0, dtype=np.int32
+            )
+        case Argmax():
+            labels = np.array(cell.labels, np.int32)
+            best = np.argmin if cell.smallest else np.argmax
+            return lambda block, inputs, words: labels[best(inputs, axis=0)]
