@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--system", action="store_true", help="also run the tests marked `system`")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--system"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("system")])
+        items[:] = [item for item in items if not item.get_closest_marker("system")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("DIN_HW_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"DIN_HW_NO_SKIPS is set, but: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder of public files, with `data/` and `bench/` in it."""
+    folder = os.environ.get("DIN_HW_PUBLIC")
+    if not folder:
+        pytest.skip("set DIN_HW_PUBLIC to a folder of the public data files (docs/development.md)")
+    return Path(folder).resolve()
