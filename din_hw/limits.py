@@ -8,3 +8,7 @@ MAX_THRESHOLD_BITS = 16
 MAX_TABLE_ROWS = 65_536
 MAX_TABLE_ENTRIES = 5_000_000  # in all the tables of one network
 MAX_MODEL_BYTES = 256 * 2**20
+MAX_CELLS = 250_000_000  # rows times columns of one data file
+MAX_DATA_BYTES = 4 * 2**30  # of one data file, unpacked
+MAX_LINE_CHARACTERS = 4 * 2**20
+MAX_WORKBOOK_BYTES = 2**30  # unpacked; a workbook's text is held as Python objects

@@ -1,0 +1,179 @@
+"""Parquet, Excel and NumPy files. Each one's size is checked before its contents are read."""
+
+import logging
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, BinaryIO
+from zipfile import ZipFile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from din_hw import limits
+from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table
+from din_hw.data.messages import listed, quoted
+from din_hw.data.options import ReadOptions
+from din_hw.data.spelling import spell
+from din_hw.data.table import (
+    Grid,
+    Record,
+    Table,
+    check_bytes,
+    check_size,
+    distinct_names,
+    numbered_names,
+)
+from din_hw.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def read_parquet(stream: BinaryIO) -> Table:
+    import pyarrow.parquet as pq
+
+    about = pq.read_metadata(stream)
+    check_size(about.num_rows, about.num_columns)
+    groups = map(about.row_group, range(about.num_row_groups))
+    check_bytes(sum(group.total_byte_size for group in groups), limits.MAX_DATA_BYTES)
+    schema = about.schema.to_arrow_schema()
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
+        raise InputError(f"the cells of {listed(nested)} hold lists or records, not single values")
+    # As dictionaries, a long text in a million rows can be measured before it is copied.
+    stored = pq.ParquetFile(stream, read_dictionary=schema.names).read(use_threads=False)
+    table, size = Table({}), 0
+    for name, field, column in zip(distinct_names(schema.names), schema, stored, strict=True):
+        if field.name in index:
+            continue
+        if pa.types.is_dictionary(column.type):
+            for chunk in column.chunks:
+                lengths = pc.binary_length(chunk.dictionary.cast(pa.string()))
+                size += pc.sum(lengths.take(chunk.indices)).as_py() or 0
+            check_bytes(size, limits.MAX_DATA_BYTES)
+        if pa.types.is_dictionary(field.type) and column.num_chunks:
+            declared = _as_text(column.unify_dictionaries().chunk(0).dictionary)
+            table.categories[name] = tuple(dict.fromkeys(declared.to_pylist()))
+        table.columns[name] = _as_column(column)
+    return table
+
+
+def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_trim_whitespace(values.cast(pa.string())).fill_null("")
+
+
+def _as_column(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        return values
+    if pa.types.is_boolean(values.type):
+        return pc.if_else(values, "True", "False").fill_null("")
+    return _as_text(values)
+
+
+def read_workbook(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Table:
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we skip
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+        shown = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
+        name = read.sheet or next(
+            (name for name in shown if any(_sheet_rows(sheets[name], read))), next(iter(sheets))
+        )
+        if name not in sheets:
+            raise InputError(f"it has no sheet {quoted(name)}, only {listed(sheets)}")
+        if len(sheets) > 1 and not read.sheet:
+            log.info("Read sheet %s of %s; --sheet chooses.", quoted(name), listed(sheets))
+        rows = _sheet_rows(sheets[name], read)
+        head = list(islice(rows, HEAD_ROWS))
+        width = max((len(cells) for _, cells in head), default=0)
+        heading = find_heading([_padded(record, width) for record in head], read, expected)
+        grid = Grid(width)
+        body = (record for record in chain(head, rows) if record[0] >= heading.first_line)
+        while block := list(islice(body, grid.block_rows)):
+            check_size(block[-1][0], width)
+            grid.add([_padded(record, width) for record in block])
+    return headed_table(grid, heading, expected)
+
+
+def _sheet_rows(sheet: Any, read: ReadOptions) -> Iterator[Record]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    size = 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        check_size(line, max(1, len(values)))
+        cells = [_cell_text(value, read.decimal or ".") for value in values]
+        size += sum(map(len, cells))  # many cells can share one long text
+        check_bytes(size, limits.MAX_WORKBOOK_BYTES)
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and line > (read.skip_rows or 0):
+            yield line, cells
+
+
+def _cell_text(value: object, decimal: str) -> str:
+    if not isinstance(value, float):
+        return "" if value is None else str(value).strip()
+    # A fourth decimal keeps a true 1.234 from being taken for a thousand.
+    return re.sub(r"^(-?[1-9]\d{0,2}\.\d{3})$", r"\g<1>0", spell(value)).replace(".", decimal)
+
+
+def _padded(record: Record, width: int) -> Record:
+    line, cells = record
+    if len(cells) > width:
+        raise InputError(f"row {line} has {quoted(cells[-1])} to the right of the table")
+    return line, cells + [""] * (width - len(cells))
+
+
+def read_npz(archive: ZipFile, read: ReadOptions, expected: Expected) -> Table:
+    """Features `x` and labels `y`, or `x_PART` and `y_PART`, as columns c1, c2, ... and `y`."""
+    members = {name.lower().removesuffix(".npy"): name for name in archive.namelist()}
+    parts = {
+        match[1] or match[2] or "": key
+        for key in members
+        if (match := re.fullmatch(r"x(?:_(.+))?|(.+)_x", key))
+    }
+    if not parts:
+        raise InputError(f"it needs arrays x and y, or x_train and y_train, not {listed(members)}")
+    part = read.sheet or (expected.part if expected.part in parts else next(iter(parts)))
+    if part not in parts:
+        raise InputError(f"it has no part {quoted(part)}, only {listed(parts)}")
+    x_key = parts[part]
+    y_key = "y" + x_key[1:] if re.match("x(_|$)", x_key) else x_key[:-1] + "y"
+    if len(parts) > 1 and not read.sheet:
+        log.info("Read the part %s of %s; --sheet chooses.", quoted(part), listed(parts))
+    features = _array(archive, members[x_key])
+    columns = dict(
+        zip(numbered_names(features.shape[1]), np.array(features.T, order="C"), strict=True)
+    )
+    if y_key in members:
+        labels = _array(archive, members[y_key])
+        if labels.shape != (len(features), 1):
+            raise InputError(f"{members[y_key]} must hold one label for each row of {x_key}")
+        columns["y"] = labels[:, 0]
+    elif not expected.from_model:
+        raise InputError(f"it has no array {y_key} of labels, only {listed(members)}")
+    table = Table({name: _as_column(pa.chunked_array([cells])) for name, cells in columns.items()})
+    table.aliases = dict.fromkeys(("Y", *(f"y_{other}" for other in parts)), "y")
+    return table
+
+
+def _array(archive: ZipFile, member: str) -> NDArray[Any]:
+    """The array as rows by columns."""
+    npy = np.lib.format
+    with archive.open(member) as stream:
+        old = npy.read_magic(stream) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+        if dtype.kind not in "biufUS":
+            raise InputError(f"{member} holds {dtype.name} values; save numbers or strings")
+        if not shape or 0 in shape:
+            raise InputError(f"{member} holds no rows")
+        check_size(shape[0], math.prod(shape[1:]))
+        if math.prod(shape) * dtype.itemsize > archive.getinfo(member).file_size:
+            raise InputError(f"{member} is cut short")
+        stream.seek(0)
+        values = npy.read_array(stream, allow_pickle=False)
+    return values.reshape(len(values), -1).astype(dtype.newbyteorder("="), copy=False)

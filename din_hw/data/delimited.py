@@ -1,0 +1,147 @@
+"""Text tables: cells parted by commas, semicolons, tabs, bars or blanks."""
+
+import csv
+import io
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table, usual_width
+from din_hw.data.lines import BLOCK, Lines
+from din_hw.data.messages import counted, quoted
+from din_hw.data.options import ReadOptions
+from din_hw.data.table import Grid, Record, Table, check_size
+from din_hw.errors import InputError
+
+log = logging.getLogger(__name__)
+
+SEPARATORS = "\t;|, "
+"""In order of preference: a comma or a blank is the likeliest to be part of a cell."""
+_SPELT_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def read_delimited(lines: Lines, read: ReadOptions, expected: Expected) -> Table:
+    skipped = read.skip_rows or 0
+    separator = _stated(read.separator) or _find_separator(lines, skipped, expected)
+    heading = find_heading(list(_head(lines, skipped, separator)), read, expected)
+    check_size(lines.count, heading.width)
+    grid = Grid(heading.width)
+    comments = 0
+    blocks = lines.blocks(max(BLOCK, 4096 * heading.width))
+    for line, text in blocks:
+        if line < heading.first_line:
+            text = "".join(islice(io.StringIO(text), heading.first_line - line, None))
+            line = heading.first_line
+        if '"' not in text and "#" not in text and grid.add_plain(text, line, separator):
+            continue
+        # A quoted cell may run on into the next block.
+        while text.count('"') % 2 and (following := next(blocks, None)):
+            text += following[1]
+            if len(text) > 4 * max(BLOCK, 4096 * heading.width):
+                break
+        records = list(_records(io.StringIO(text), line, separator))
+        rows = [record for record in records if not _is_comment(record[1], grid.width)]
+        comments += len(records) - len(rows)
+        grid.add([_fitted(record, grid.width) for record in rows])
+    if comments:
+        log.info("Skipped %s starting with #.", counted(comments, "line"))
+    table = headed_table(grid, heading, expected)
+    table.separator = separator
+    return table
+
+
+def _stated(separator: str | None) -> str | None:
+    if separator is None:
+        return None
+    separator = _SPELT_SEPARATORS.get(separator, separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(f"--separator takes one character, tab or space, not {separator!r}")
+    return separator
+
+
+def _records(lines: Iterable[str], first_line: int, separator: str) -> Iterator[Record]:
+    """The rows that are not blank lines, the slow way, which knows about quotes."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    # The last line shows a quote left open, which would otherwise swallow the rows below it.
+    end = "\0"
+    reader = csv.reader(chain(lines, [end]), delimiter=separator, skipinitialspace=True)
+    line = first_line
+    try:
+        for cells in reader:
+            if cells == [end]:
+                return
+            if cells and cells[-1].endswith(end):
+                raise csv.Error
+            if reader.line_num + first_line - line > 1:
+                _check_line_breaks(cells, separator)
+            if len(cells) > 1 or "".join(cells).strip():
+                yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"line {line} opens a quote that is not closed, or has a cell of more than "
+            f"{csv.field_size_limit():,} characters"
+        ) from None
+
+
+def _check_line_breaks(cells: list[str], separator: str) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    for cell in cells:
+        if "\n" in cell and separator != " " and len(cells) > 2:
+            parts = cell.split("\n")
+            if cell.count(separator) == (len(parts) - 1) * (len(cells) - 1):
+                raise csv.Error
+
+
+def _head(lines: Lines, skipped: int, separator: str) -> Iterator[Record]:
+    cells_left, rows_left = 2_000_000, HEAD_ROWS
+    for line, cells in _records(islice(lines, skipped, None), skipped + 1, separator):
+        if separator != " ":  # which is also tried on tables with blanks inside their cells
+            check_size(1, len(cells))
+        if any(cells := [cell.strip() for cell in cells]):
+            yield line, cells
+            cells_left, rows_left = cells_left - len(cells), rows_left - 1
+            if cells_left <= 0 or not rows_left:
+                return
+
+
+def _find_separator(lines: Lines, skipped: int, expected: Expected) -> str:
+    """The separator that gives the most rows the same number of cells."""
+    top = list(islice(filter(str.strip, islice(lines, skipped, None)), HEAD_ROWS))
+    if top and top[0].strip().strip('"') in expected.names:
+        return "\t"  # one column, whose cells may hold commas or blanks
+
+    def agreement(separator: str) -> float:
+        rows = []
+        with suppress(InputError):
+            for _, cells in _records(top, 1, separator):
+                rows.append(cells)
+        # Rows that differ in a trailing separator agree.
+        width, _ = usual_width(rows or [[]])
+        fitting = [row for row in rows if len(row) >= width and not any(row[width:])]
+        if width < 2 or (separator == " " and fitting[-1][0].endswith(tuple(SEPARATORS))):
+            return 0
+        # Blanks must do clearly better, as they also part the words of a cell.
+        return len(fitting) / len(top) * (0.9 if separator == " " and len(top) > 20 else 1)
+
+    return max(SEPARATORS, key=agreement)
+
+
+def _is_comment(cells: list[str], width: int) -> bool:
+    return cells[0].startswith("#") and (len(cells) != width or cells[0].startswith("# "))
+
+
+def _fitted(record: Record, width: int) -> Record:
+    line, cells = record
+    if len(cells) == width:
+        return record
+    if len(cells) > width and not "".join(cells[width:]).strip():
+        return line, cells[:width]
+    if not "".join(cells).strip():
+        return line, [""] * width
+    raise InputError(
+        f"line {line} ({quoted(', '.join(cells))}) has {counted(len(cells), 'cell')} where other "
+        f"lines have {width}; mend it, or see --separator and --skip-rows"
+    )

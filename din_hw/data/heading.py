@@ -1,0 +1,178 @@
+"""Where a table starts below its titles, and whether its first row names the columns."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from din_hw.data.messages import counted, quoted
+from din_hw.data.options import ReadOptions
+from din_hw.data.spelling import is_date, is_number, may_be_gap
+from din_hw.data.table import Grid, Record, Table, distinct_names, numbered_names
+from din_hw.errors import InputError
+
+log = logging.getLogger(__name__)
+
+HEAD_ROWS = 200
+"""How many rows are looked at to find the separator and the header."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model, or the options, say about a file before it is read."""
+
+    names: frozenset[str] = frozenset()
+    values: frozenset[str] = frozenset()
+    """Categories and classes."""
+    from_model: bool = False
+    part: str = "train"
+    """The part of an `.npz` file to take."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    width: int
+    header: list[str] | None
+    first_line: int
+    """Rows start on this line or below it."""
+
+
+def find_heading(head: Sequence[Record], read: ReadOptions, expected: Expected) -> Heading:
+    """Judge by `head`, the first rows that are not blank."""
+    if not head:
+        raise InputError("it holds no rows")
+    rows = [cells for _, cells in head]
+    width = _width(rows)
+    start = 0 if read.skip_rows is not None else _count_titles(rows, width, read, expected)
+    if start:
+        title = quoted(" ".join(filter(None, rows[0])))
+        log.info("Skipped %s above the table, from %s.", counted(start, "line"), title)
+    line, first = head[start]
+    header = read.header
+    if header is None:
+        header = _is_header(rows[start:], width, read, expected)
+    if header is None:
+        raise InputError(
+            f"line {line} ({quoted(', '.join(first))}) may be column names or data; "
+            "say which with --header or --no-header"
+        )
+    if not header:
+        return Heading(width, None, line)
+    names = _as_names(first, width)
+    if len(names) < width or any(names[width:]):
+        raise InputError(
+            f"the header on line {line} has {counted(len(first), 'name')}, but the rows have "
+            f"{counted(width, 'cell')}; mend it, or see --separator and --skip-rows"
+        )
+    return Heading(width, names[:width], line + 1 + sum(cell.count("\n") for cell in first))
+
+
+def headed_table(grid: Grid, heading: Heading, expected: Expected) -> Table:
+    """The gathered rows under their names, without the padding that spreadsheets add."""
+    header = heading.header
+    table = grid.table(distinct_names(header) if header else numbered_names(heading.width))
+    table.named = header is not None
+    blank, repeated = np.ones(len(table), bool), np.full(len(table), table.named)
+    for name, written in zip(list(table.columns), header or [""] * heading.width, strict=True):
+        column = table.columns[name]
+        if blank.any():
+            blank &= pc.equal(column, "").to_numpy()
+        if repeated.any():
+            repeated &= pc.equal(column, written).to_numpy()
+        # To a model that goes by position, an empty column may be a needed one with gaps.
+        spare = not written and (table.named or not expected.from_model)
+        if spare and name not in expected.names and not pc.max(pc.binary_length(column)).as_py():
+            del table.columns[name]
+    if blank.any():
+        log.info("Skipped %s of empty cells.", counted(blank.sum(), "row"))
+    if repeated.any():
+        log.info("Skipped %s of the header.", counted(repeated.sum(), "repeat"))
+    if (blank | repeated).any():
+        table.keep_rows(~(blank | repeated))
+    return table
+
+
+def usual_width(rows: Sequence[list[str]]) -> tuple[int, int]:
+    """The commonest length of a row, and how many rows have it."""
+    return max(Counter(map(len, rows)).items(), key=lambda item: (item[1], item[0]))
+
+
+def _width(rows: Sequence[list[str]]) -> int:
+    width, _ = usual_width(rows)
+    # A separator at the end of every row but the header starts no column.
+    if any(len(row) == width - 1 > 1 for row in rows[:1]) and not any(
+        row[-1] for row in rows if len(row) == width
+    ):
+        return width - 1
+    return width
+
+
+def _as_names(row: list[str], width: int) -> list[str]:
+    if len(row) == width + 1 and row[0] == "#":  # NumPy writes its header as a comment
+        return row[1:]
+    return [row[0].removeprefix("# "), *row[1:]]
+
+
+def _count_titles(rows: list[list[str]], width: int, read: ReadOptions, expected: Expected) -> int:
+    def is_full(row: list[str]) -> bool:
+        row = _as_names(row, width)
+        return len(row) >= width and not any(row[width:]) and 2 * sum(map(bool, row)) > width
+
+    def is_remark(row: list[str]) -> bool:
+        if row[0].startswith(("#", "%", "//")):
+            return True
+        words = [cell for cell in row if cell]
+        few = len(words) == 1 or 2 * len(row) <= width
+        return few and not any(is_number(word) or word in expected.values for word in words[:1])
+
+    start = next((index for index, row in enumerate(rows) if is_full(row)), 0)
+    # A title may have as many cells as the table by chance; the header then follows it.
+    if len(rows) > start + 2 and is_remark(rows[start]) and width > 1:
+        start += bool(_is_header(rows[start + 1 :], width, read, expected))
+    if not start or _is_header(rows[start:], width, read, expected):
+        return start
+    # With no header below them, short lines may be damaged rows, which must not vanish.
+    return next((index for index in range(start) if not is_remark(rows[index])), start)
+
+
+def _is_header(
+    rows: Sequence[list[str]], width: int, read: ReadOptions, expected: Expected
+) -> bool | None:
+    """Whether the first row differs from those below it as names do. None if it is unclear."""
+    first = _as_names(rows[0], width)
+    body = [row for row in rows[1:] if len(row) >= width and row != rows[0]]
+    named = [cell for cell in first if " ".join(cell.split()) in expected.names]
+    if any(not is_number(cell) and cell not in expected.values for cell in named):
+        return True
+    if expected.from_model and 2 * len(set(named)) > len(expected.names):
+        return True
+    votes: Counter[str] = Counter()
+    for index, cell in enumerate(first[:width]):
+        below = [row[index] for row in body[: max(20, 20_000 // width)]]
+        if not (may_be_gap(cell) or cell in read.missing):
+            votes[_compare(cell, below, expected)] += 1
+    numbers = [cell for cell in first if is_number(cell)]
+    if len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))] and not votes["usual"]:
+        # pandas names columns 0, 1, 2, ... by default.
+        return True if votes["name"] or votes["new"] else False if expected.from_model else None
+    for_header, for_data = votes["name"] + votes["new"], votes["usual"] + votes["number"]
+    if for_header > for_data:
+        return True if votes["name"] or not votes["usual"] else None
+    if votes["usual"] > for_header or (for_data and not for_header) or expected.from_model:
+        return False
+    return False if for_data and not votes["name"] and len(body) < 20 else None
+
+
+def _compare(cell: str, below: list[str], expected: Expected) -> str:
+    """What a first cell is to the cells below it."""
+    values = {value for value in below if not may_be_gap(value)}
+    if is_number(cell) or is_date(cell):
+        return "number"
+    if cell in values or cell in expected.values:
+        return "usual"
+    if 2 * sum(is_number(value) or is_date(value) for value in values) > len(values):
+        return "name"
+    return "new" if 0 < 2 * len(values) <= len(below) else "unclear"

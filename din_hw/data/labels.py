@@ -1,0 +1,99 @@
+"""The target column: a training file's classes, and a test file's labels among them."""
+
+import logging
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from din_hw import limits
+from din_hw.data import spelling
+from din_hw.data.cells import Cells
+from din_hw.data.features import MANY, differ_in_case
+from din_hw.data.messages import counted, listed, quoted
+from din_hw.data.options import ReadOptions
+from din_hw.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def find_classes(
+    cells: Cells, target: str, read: ReadOptions, stated: bool
+) -> tuple[tuple[str, ...], NDArray[np.intp]]:
+    """The sorted classes, and each row's index among them or -1. `stated` allows any numbers."""
+    _refuse_doubtful_gap(cells, target, read)
+    column = cells.categories(target).remove_unused_categories()
+    texts = list(column.categories)
+    classes = spelling.in_order(texts)
+    labels = np.array([*spelling.positions(texts, classes), -1], np.intp)[column.codes]
+    where, other = f"the target {quoted(target)}", "name another column with --target"
+    if len(classes) < 2:
+        found = f"only the class {listed(classes)}" if classes else "no labels"
+        raise InputError(f"{where} has {found}, and a classifier needs two classes; {other}")
+    numbers = all(map(spelling.is_number, classes))
+    fractions = numbers and any(
+        text.replace(",", ".").partition(".")[2].strip("0") for text in classes
+    )
+    scattered = 2 * len(classes) > np.count_nonzero(labels >= 0)
+    many = len(classes) > MANY
+    continuous = (many or scattered) if fractions else (many and scattered)
+    if continuous and not (stated or target in cells.table.categories):
+        what = "is continuous" if numbers else "is an identifier or free text"
+        raise InputError(
+            f"{where} {what}, with {len(classes):,} different values; {other}, or use "
+            "--categorical if they are classes"
+        )
+    if len(classes) > limits.MAX_CLASSES:
+        raise InputError(
+            f"{where} has {len(classes):,} different values, more than the limit of "
+            f"{limits.MAX_CLASSES} classes; {other}"
+        )
+    if doubtful := [text for text in classes if spelling.may_be_gap(text)]:
+        log.info("Took %s as a class; if it means no label, use --missing.", listed(doubtful))
+    if differ_in_case(classes):
+        log.warning("Classes that differ only in case stay apart: %s.", listed(classes))
+    words = [text for text in classes if not spelling.is_number(text)]
+    if words and 2 * len(words) < len(classes):
+        log.warning("Took %s as a class, though the other classes are numbers.", listed(words))
+    return tuple(classes), labels
+
+
+def _refuse_doubtful_gap(cells: Cells, target: str, read: ReadOptions) -> None:
+    """NA may be North America, and null the absence of any activity: a whole class is at stake."""
+    column = cells.table.columns[target]
+    if not pa.types.is_string(column.type) or target in cells.table.categories:
+        return
+    texts = column.unique().to_pylist()
+    if spelling.all_numbers(text for text in texts if not spelling.may_be_gap(text)):
+        return
+    for text in texts:
+        if text.lower() in ("na", "null") and text not in (*read.missing, *read.not_missing):
+            raise InputError(
+                f"{cells.describe(target, pc.index(column, text).as_py())} may be a class or a "
+                f"gap; say which with --not-missing {text} or --missing {text}"
+            )
+
+
+def match_labels(cells: Cells, target: str, classes: tuple[str, ...]) -> NDArray[np.intp]:
+    """Each row's class, or -1 for a gap or a label that is no class."""
+    column = cells.categories(target, known=classes)
+    texts = list(column.categories)
+    places = np.array(spelling.positions(texts, classes), np.intp)
+    bare_classes = [text.removesuffix(".") for text in classes]
+    bare = np.array(spelling.positions((text.removesuffix(".") for text in texts), bare_classes))
+    if stopped := [texts[index] for index in np.flatnonzero((places < 0) & (bare >= 0))]:
+        log.info("Matched the labels %s to classes, but for a full stop.", listed(stopped))
+        places = np.where(places < 0, bare, places)
+    labels = np.append(places, -1)[column.codes]
+    if unknown := [texts[index] for index in np.flatnonzero(places < 0)]:
+        if len(unknown) == len(texts):
+            raise InputError(
+                f"no label in column {quoted(target)} ({listed(unknown)}) is one of the model's "
+                f"classes ({listed(classes)})"
+            )
+        count = counted(int(np.count_nonzero((labels < 0) & (column.codes >= 0))), "row")
+        log.warning("Not scoring %s whose label is no class: %s.", count, listed(unknown))
+    if texts and (gaps := int(np.count_nonzero(column.codes < 0))):
+        log.warning("Not scoring %s without a label.", counted(gaps, "row"))
+    return labels

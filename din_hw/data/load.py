@@ -1,0 +1,221 @@
+"""From a user's file to integer codes, for training or for a trained model."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from din_hw import progress
+from din_hw.data import spelling
+from din_hw.data.cells import Cells
+from din_hw.data.features import choose_features
+from din_hw.data.formats import read_table
+from din_hw.data.frames import encode_frame, infer_layout, stated_codings
+from din_hw.data.heading import Expected
+from din_hw.data.labels import find_classes, match_labels
+from din_hw.data.messages import counted, listed, quoted, require_columns
+from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.table import Table, numbered_names
+from din_hw.design.layout import CategoryField, Codes, Layout
+from din_hw.errors import InputError
+from din_hw.samples import Samples
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Training:
+    samples: Samples
+    target: str
+
+
+@dataclass(frozen=True)
+class Rows:
+    codes: Codes
+    """One row for each row of data, in the file's order."""
+    labels: NDArray[np.intp] | None
+    """Class indices; -1 for a row whose label is a gap or no class. None if no row has one."""
+
+
+def load_training(
+    path: Path | str, read: ReadOptions, columns: ColumnOptions, like: Layout | None = None
+) -> Training:
+    """The labelled rows of a file, in a layout inferred from them or else in the layout `like`."""
+    typed = [*columns.numeric, *columns.allow_missing, *stated_codings(columns.inputs)]
+    mentioned = [*columns.drop, *columns.keep, *columns.categorical, *typed]
+    if like and (typed or {*columns.drop, *columns.categorical} & set(like.names)):
+        raise InputError("--inputs-like fixes the inputs, so no other option can change them")
+    names = [*mentioned, *filter(None, [columns.target]), *(like.names if like else ())]
+    with _reading(Path(path)):
+        table = read_table(Path(path), read, Expected(frozenset(names)))
+        require_columns(mentioned, table.columns, "it has no column")
+        target = _target(table, columns)
+        cells = Cells(table, read)
+        classes, labels = find_classes(cells, target, read, target in columns.categorical)
+        if unlabelled := int(np.count_nonzero(labels < 0)):
+            log.warning("Left out %s without a label.", counted(unlabelled, "row"))
+            table.keep_rows(labels >= 0)
+            labels = labels[labels >= 0]
+        if like and target in like.names:
+            raise InputError(f"the target {quoted(target)} is an input of the --inputs-like model")
+        if like:
+            layout, frame = like, _frame_for(like, cells)
+        else:
+            unused = {target, *columns.drop}
+            names = [name for name in table.columns if name not in unused]
+            if not names:
+                raise InputError("it has no column besides the target; see --separator")
+            frame = pd.DataFrame(choose_features(cells, names, columns), copy=False)
+            categorical = tuple(name for name in columns.categorical if name not in unused)
+            layout = infer_layout(frame, replace(columns, categorical=categorical))
+        cells.report()
+        _release(table)
+        samples = Samples(layout, classes, encode_frame(layout, frame), labels)
+    _describe(samples, target, table.named)
+    return Training(samples, target)
+
+
+def load_rows(
+    path: Path | str,
+    read: ReadOptions,
+    layout: Layout,
+    classes: tuple[str, ...],
+    target: str,
+    *,
+    labels: Literal["ignore", "optional", "required"],
+) -> Rows:
+    """Every row of a file, coded for a trained model."""
+    categories = (field.categories for field in layout.fields if isinstance(field, CategoryField))
+    expected = Expected(
+        names=frozenset([*layout.names, target]),
+        values=frozenset(classes).union(*categories),
+        from_model=True,
+        part="test",
+    )
+    with _reading(Path(path)):
+        table = read_table(Path(path), read, expected)
+        cells = Cells(table, read)
+        if not table.named:
+            _name_by_position(cells, layout, classes, target, stated=read.header is False)
+        frame = _frame_for(layout, cells)
+        found = None
+        if labels == "required":
+            require_columns([target], table.columns, "scoring needs the labels in column")
+        if labels != "ignore" and target in table.columns:
+            found = match_labels(cells, target, classes)
+            found = found if (found >= 0).any() else None
+        if labels == "required" and found is None:
+            raise InputError(f"scoring needs labels, and column {quoted(target)} is empty")
+        cells.report()
+        _release(table)
+        return Rows(encode_frame(layout, frame), found)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        with progress.step(f"Reading {path.name}"):
+            yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _release(table: Table) -> None:
+    """Hand the text's memory back before the codes, and then training, need it."""
+    table.columns.clear()
+    pa.default_memory_pool().release_unused()
+
+
+def _target(table: Table, columns: ColumnOptions) -> str:
+    if columns.target is None:
+        remaining = [name for name in table.columns if name not in columns.drop]
+        if not remaining:
+            raise InputError("--drop leaves no column")
+        return remaining[-1]
+    target = table.aliases.get(columns.target, columns.target)
+    require_columns([target], table.columns, "it has no target column")
+    if target in columns.drop:
+        raise InputError(f"--drop names the target, {quoted(target)}")
+    return target
+
+
+def _frame_for(layout: Layout, cells: Cells) -> pd.DataFrame:
+    """The layout's columns, each read as the type of its field."""
+    require_columns(layout.names, cells.table.columns, "the model needs the column")
+    features: dict[str, Any] = {}
+    for field in layout.fields:
+        if isinstance(field, CategoryField):
+            features[field.name] = cells.categories(field.name, known=field.categories)
+            continue
+        found = cells.numbers(field.name)
+        if len(found.word_rows):
+            raise InputError(
+                f"{cells.describe(field.name, found.word_rows[0])} is not a number; mend it, or "
+                "use --missing VALUE or --decimal"
+            )
+        features[field.name] = found.values
+        del cells.table.columns[field.name]
+    return pd.DataFrame(features, copy=False)
+
+
+def _name_by_position(
+    cells: Cells, layout: Layout, classes: tuple[str, ...], target: str, stated: bool
+) -> None:
+    """Give the columns of a file without a header the names that they had in training."""
+    table = cells.table
+    width = len(table.columns)
+    if all(re.fullmatch("c[1-9][0-9]{0,4}", name) for name in layout.names):
+        last = max(int(name[1:]) for name in layout.names)
+        names = numbered_names(last)
+        if target not in names:
+            numbered = re.fullmatch("c[1-9][0-9]{0,4}", target)
+            names = numbered_names(int(target[1:])) if numbered else [*names, target]
+    elif stated:
+        names = [*layout.names, target]
+    else:
+        raise InputError(
+            f"no line names the model's columns ({listed(layout.names)}); add a header, or use "
+            "--no-header if the file has just these columns, in order"
+        )
+    if width < len(names):
+        names.remove(target)
+    if any(name in layout.names for name in names[width:]):
+        raise InputError(f"it has {counted(width, 'column')}, and the model needs {len(names)}")
+    spare = [f"extra {index}" for index in range(width - len(names))]
+    table.columns = dict(zip([*names, *spare], table.columns.values(), strict=False))
+    # Labels in their place are the only sign that the other columns are in theirs.
+    if target in table.columns and (spare or target != names[-1]):
+        texts = [text.removesuffix(".") for text in cells.categories(target, classes).categories]
+        if texts and max(spelling.positions(texts, classes)) < 0:
+            raise InputError(
+                f"it has no header, and column {names.index(target) + 1} holds {listed(texts)} "
+                "where training had its labels; add a header with the model's column names"
+            )
+    if any(table.columns[name].unique().to_pylist() != [""] for name in spare):
+        log.warning("Ignored the last %s, unknown to the model.", counted(len(spare), "column"))
+
+
+def _describe(samples: Samples, target: str, named: bool) -> None:
+    fields = samples.layout.fields
+    categorical = [field.name for field in fields if isinstance(field, CategoryField)]
+    log.info(
+        "Read %s%s: %d numeric and %d categorical features%s, %d with gaps.",
+        counted(len(samples), "row"),
+        "" if named else " with no header (columns are c1, c2, ...)",
+        len(fields) - len(categorical),
+        len(categorical),
+        f" ({listed(categorical)})" if 0 < len(categorical) < len(fields) else "",
+        sum(field.has_missing for field in fields),
+    )
+    classes = samples.classes
+    log.info(
+        "The target is %s, with %d classes: %s.", quoted(target), len(classes), listed(classes)
+    )

@@ -1,0 +1,40 @@
+"""What a user may state about a data file. Whatever is left unstated is inferred."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How a file is turned into rows and columns."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    """One character, `tab`, or `space` for any run of blanks."""
+    decimal: str | None = None
+    """The decimal mark, `.` or `,`. The other one may then group thousands."""
+    header: bool | None = None
+    skip_rows: int | None = None
+    """Lines above the table."""
+    sheet: str | None = None
+    """A workbook's sheet, or the part (`train`, `test`) of an `.npz` file."""
+    missing: tuple[str, ...] = ()
+    """Further spellings of a gap."""
+    not_missing: tuple[str, ...] = ()
+    """Usual spellings of a gap that are real categories or classes here."""
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """Which columns a model reads, and as what."""
+
+    target: str | None = None
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    """Columns to use though they look like counters, identifiers, dates or free text."""
+    categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    """Columns of numbers, in which any word is a gap."""
+    inputs: tuple[str, ...] = ()
+    """Stated codings, such as `adc=u12`, `offset=s16` or `gain=q8.4`."""
+    allow_missing: tuple[str, ...] = ()
+    """Columns that get a missing code though training had no gap."""

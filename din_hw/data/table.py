@@ -1,0 +1,128 @@
+"""A file's rows and columns, before anything is decided about what the cells mean."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from din_hw import limits
+from din_hw.data.messages import listed
+from din_hw.errors import InputError
+
+log = logging.getLogger(__name__)
+
+Record = tuple[int, list[str]]
+"""A line number, and the cells that start on that line."""
+
+
+@dataclass
+class Table:
+    columns: dict[str, pa.ChunkedArray]
+    """Trimmed text, or numbers where the format has them."""
+    named: bool = True
+    """False if the names are c1, c2, ... for want of a header."""
+    lines: NDArray[np.int64] | None = None
+    categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The categories that the file declares, by column."""
+    numeric: frozenset[str] = frozenset()
+    """The columns of text that the file declares to be numbers."""
+    separator: str | None = None
+    aliases: dict[str, str] = field(default_factory=dict)
+    """Other names by which the target may be asked for."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def keep_rows(self, wanted: NDArray[np.bool_]) -> None:
+        mask = pa.array(wanted)
+        for name, column in self.columns.items():
+            self.columns[name] = column.filter(mask)
+        self.lines = np.flatnonzero(wanted) + 1 if self.lines is None else self.lines[wanted]
+
+
+class Grid:
+    """Gathers rows of text, a block at a time, into columns."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.block_rows = max(1024, 2**18 // width)
+        self._chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+        self._lines = [np.empty(0, np.int64)]
+
+    def add(self, records: Sequence[Record]) -> None:
+        rows = pa.array([cells for _, cells in records], pa.list_(pa.string()))
+        self._add(rows, np.array([line for line, _ in records], np.int64))
+
+    def add_plain(self, text: str, first_line: int, separator: str) -> bool:
+        """Add lines that hold no quotes, the quick way. Declines if any line is ragged."""
+        lines = pc.split_pattern(pa.array([text]), "\n").flatten()
+        trimmed = pc.utf8_trim_whitespace(lines)
+        filled = np.flatnonzero(pc.binary_length(trimmed).to_numpy())
+        if separator == " ":
+            rows = pc.ascii_split_whitespace(trimmed.take(filled))
+        else:
+            rows = pc.split_pattern(lines.take(filled), separator)
+        if (pc.list_value_length(rows).to_numpy() != self.width).any():
+            return False
+        self._add(rows, first_line + filled)
+        return True
+
+    def _add(self, rows: pa.ListArray, lines: NDArray[np.int64]) -> None:
+        cells = pc.utf8_trim_whitespace(rows.flatten())
+        starts = np.arange(len(rows)) * self.width
+        for index, chunks in enumerate(self._chunks):
+            chunks.append(cells.take(starts + index))
+        self._lines.append(lines)
+
+    def table(self, names: Sequence[str]) -> Table:
+        columns = (pa.chunked_array(chunks, pa.string()) for chunks in self._chunks)
+        return Table(dict(zip(names, columns, strict=True)), lines=np.concatenate(self._lines))
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > limits.MAX_COLUMNS + 1:  # the target is one more
+        raise InputError(f"{columns:,} columns are more than the limit of {limits.MAX_COLUMNS:,}")
+    if rows * columns > limits.MAX_CELLS:
+        raise InputError(
+            f"{rows:,} rows of {columns:,} columns are more than the limit of "
+            f"{limits.MAX_CELLS:,} cells"
+        )
+
+
+def check_bytes(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"unpacked, it is larger than the limit of {limit / 2**30:g} GiB")
+
+
+def numbered_names(width: int) -> list[str]:
+    return [f"c{position}" for position in range(1, width + 1)]
+
+
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """The header's names, with c1, c2, ... for empty ones and a suffix on repeated ones."""
+    given = [" ".join(name.split()) for name in header]
+    taken = set(given)
+    uses: Counter[str] = Counter()
+    names, repeats = [], []
+    for written, number in zip(given, numbered_names(len(given)), strict=True):
+        name = stem = written or number
+        if uses[stem] if written else stem in taken:
+            while name in taken:
+                uses[stem] += 1
+                name = f"{stem}_{uses[stem]}"
+            repeats.append(name)
+        elif written:
+            uses[stem] = 1
+        taken.add(name)
+        names.append(name)
+    if repeats:
+        log.warning("The header repeats names; the later columns are called %s.", listed(repeats))
+    return names
