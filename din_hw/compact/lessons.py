@@ -1,0 +1,105 @@
+"""The rows that the search sees: training rows and made-up neighbours, labelled by the teacher."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.neighbors import NearestNeighbors
+
+from din_hw.compact import bitsets
+from din_hw.compact.bitsets import WORD, Bits, Indices
+from din_hw.compact.literals import LiteralPool
+from din_hw.compact.teacher import Floats, Teacher
+from din_hw.design.layout import Codes, NumberField
+from din_hw.samples import Samples
+
+_NEIGHBOURS = 8
+_NEIGHBOURHOOD = 8192  # rows among which neighbours are sought, to keep the time linear
+_CHUNK_CELLS = 1 << 21
+P = dict(swap=0.5, noise=0.5, real=0.25, own=0.0, k=8)
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Rows in random order, a whole number of words of them."""
+
+    classes: int
+    by_literal: Bits
+    by_row: Bits
+    labels: Indices
+    weights: Floats
+    """How much better the label is than the next best answer; the share of all rows' gain."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+def make_lessons(
+    samples: Samples,
+    teacher: Teacher,
+    pool: LiteralPool,
+    class_weights: Floats,
+    count: int,
+    rng: np.random.Generator,
+) -> Lessons:
+    """`count` rows. Each class is drawn as often as its weight asks."""
+    row_weights = class_weights[samples.labels]
+    # Systematic sampling uses every row equally often.
+    marks = (np.arange(count) + 0.5) * row_weights.sum() / count
+    origins = rng.permutation(np.searchsorted(np.cumsum(row_weights), marks))
+    is_real = rng.random(count) < P["real"]
+    is_real[np.unique(origins, return_index=True)[1]] = True
+    neighbours = _neighbours(samples, rng)
+    known = teacher.probabilities(samples.codes)
+    known += P["own"] * (np.eye(teacher.classes)[samples.labels] - known)
+
+    by_literal = np.empty((len(pool), count // WORD), np.int64)
+    labels, weights = np.empty(count, np.int64), np.empty(count)
+    step = WORD * max(16, _CHUNK_CELLS // WORD // max(samples.codes.shape[1], teacher.classes))
+    for start in range(0, count, step):
+        part = slice(start, start + step)
+        codes, gains = samples.codes[origins[part]], known[origins[part]]
+        made_up = np.flatnonzero(~is_real[part])
+        if len(made_up):
+            sources = origins[part][made_up]
+            partners = neighbours[sources, rng.integers(neighbours.shape[1], size=len(sources))]
+            codes[made_up] = _blend(samples, sources, partners, rng)
+            gains[made_up] = teacher.probabilities(codes[made_up])
+        gains *= class_weights
+        gains /= gains.sum(axis=1, keepdims=True)
+        runner_up, best = np.partition(gains, -2, axis=1)[:, -2:].T
+        labels[part], weights[part] = gains.argmax(axis=1), best - runner_up
+        by_literal[:, start // WORD : (start + step) // WORD] = pool.values(codes)
+    by_row = np.empty((count, len(pool) // WORD), np.int64)
+    bitsets.transpose(by_literal, by_row, 0, len(pool) // WORD)
+    return Lessons(teacher.classes, by_literal, by_row, labels, weights)
+
+
+def _neighbours(samples: Samples, rng: np.random.Generator) -> Indices:
+    """For each row, some rows near it."""
+    points = np.empty(samples.codes.shape, np.float32)
+    for index, column in enumerate(samples.codes.T):
+        points[:, index] = rankdata(column) / len(column)
+    groups = np.array_split(rng.permutation(len(points)), -(-len(points) // _NEIGHBOURHOOD))
+    count = min(P["k"], len(groups[-1]) - 1)
+    neighbours = np.empty((len(points), count), np.int64)
+    for group in groups:
+        search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points[group])
+        neighbours[group] = group[search.kneighbors(return_distance=False)]
+    return neighbours
+
+
+def _blend(samples: Samples, rows: Indices, partners: Indices, rng: np.random.Generator) -> Codes:
+    """Each field from a row or its partner; numbers move by about the distance between the two.
+
+    This is close to MUNGE (Buciluă, Caruana and Niculescu-Mizil, "Model Compression", 2006).
+    """
+    fields = samples.layout.fields
+    own, other = samples.codes[rows], samples.codes[partners]
+    codes = np.where(rng.random(own.shape, np.float32) < P["swap"], other, own)
+    highest = np.array([field.highest_value for field in fields])
+    is_number = np.array([isinstance(field, NumberField) for field in fields])
+    spread = (own - other) * (is_number & (np.maximum(own, other) <= highest))
+    moved = codes + np.rint(P["noise"] * spread * rng.standard_normal(own.shape, np.float32))
+    moved = moved.clip([field.lowest for field in fields], highest).astype(np.int64)
+    return np.where(spread != 0, moved, codes)
