@@ -1,1 +1,5 @@
-"""Hardware."""
+"""Verilog from an integer design, and the tools that synthesise it. `generate` is public."""
+
+from rtl_gen.deliver import generate
+
+__all__ = ["generate"]

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import Outcome, plants
+
+from din_hw.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -34,3 +37,35 @@ def public():
     if not folder:
         pytest.skip("set DIN_HW_PUBLIC to a folder of the public data files (docs/development.md)")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def din(capsys):
+    """Runs a `din-hw` command line in this process. Gives its status, output and errors."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main.run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def kidney_file(public):
+    return public / "data" / "chronic_kidney_disease_full.arff"
+
+
+@pytest.fixture(scope="session")
+def plants_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "plants.csv"
+    plants().to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def plants_model(plants_file):
+    """A model file: the paper's method with its defaults."""
+    path = plants_file.with_name("plants.json")
+    assert main.run(["train", str(plants_file), "-o", str(path)]) == 0
+    return path

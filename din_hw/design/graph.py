@@ -1,5 +1,6 @@
 """A whole integer design, and the rules that make it one that hardware can be built from."""
 
+import hashlib
 from collections import Counter
 from functools import cached_property
 from itertools import pairwise
@@ -38,6 +39,12 @@ class Design(Frozen):
 
     def input_sizes(self, cell: Cell) -> tuple[int, ...]:
         return tuple(self.alphabets[name] for name in cell.inputs)
+
+    @property
+    def fingerprint(self) -> str:
+        """Sixteen hexadecimal digits that change when the design does."""
+        text = self.model_dump_json(exclude_defaults=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @property
     def root(self) -> Cell:

@@ -1,0 +1,116 @@
+"""What the terminal shows. Results go to standard output, and all else to standard error."""
+
+import json
+import logging
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from din_hw import progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Lines = list[tuple[str, str]]
+"""A summary: headings, and what stands beside them."""
+
+
+def printable(text: str) -> str:
+    """Names from a user's file, made unable to move the cursor or break a line."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def show(result: Mapping[str, Any], lines: Iterable[tuple[str, str]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2))
+        return
+    for heading, text in lines:
+        print(f"{heading:<15}{printable(text)}".rstrip())
+
+
+def complain(message: str) -> None:
+    print(f"din-hw: {printable(message)}", file=sys.stderr)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time, because a live progress bar swaps the stream.
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+class _Bars:
+    """Live bars on a terminal. In a log, a line for each step that turns out to be long."""
+
+    def __init__(self) -> None:
+        self.live: Progress | None = None
+
+    @contextmanager
+    def __call__(self, description: str, total: int | None) -> Iterator[progress.Advance]:
+        shown = self._live if sys.stderr.isatty() else _logged
+        with shown(printable(description), total) as advance:
+            yield advance
+
+    @contextmanager
+    def _live(self, description: str, total: int | None) -> Iterator[progress.Advance]:
+        from rich import progress as bars
+        from rich.console import Console
+
+        live = self.live = self.live or bars.Progress(
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeElapsedColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        task = live.add_task(description, total=total)
+        live.start()
+        try:
+            yield lambda: live.advance(task)
+        finally:
+            live.remove_task(task)
+            if not live.tasks:
+                live.stop()
+
+
+@contextmanager
+def _logged(description: str, total: int | None) -> Iterator[progress.Advance]:
+    done = 0
+    finished = threading.Event()
+
+    def report() -> None:
+        delay = 2
+        while not finished.wait(delay):
+            print(f"{description} ..." + (f" {done}/{total}" if total else ""), file=sys.stderr)
+            delay = 30
+
+    def advance() -> None:
+        nonlocal done
+        done += 1
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield advance
+    finally:
+        finished.set()
+
+
+@contextmanager
+def attached() -> Iterator[None]:
+    """Show the packages' notices and progress while a command runs."""
+    handler = _Notices()
+    loggers = [logging.getLogger(package) for package in ("din_hw", "rtl_gen", "sim")]
+    for logger in loggers:
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+    try:
+        with progress.shown_by(_Bars()):
+            yield
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)
+            logger.setLevel(logging.NOTSET)

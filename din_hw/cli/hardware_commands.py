@@ -1,0 +1,82 @@
+"""The commands that turn a model into a core, check the core and measure it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from din_hw.cli import console
+from din_hw.cli.options import (
+    CoreFlags,
+    DataFile,
+    Device,
+    Folder,
+    Json,
+    ModelFile,
+    ReadFlags,
+    Simulator,
+    Waves,
+    option,
+)
+from din_hw.errors import CheckError
+
+Route = Annotated[bool, option("--route/--no-route", None, "Place and route, to find Fmax.")]
+ExistingCore = Annotated[
+    Path | None, option("--core", "DIR", "Use this folder's Verilog as it stands.", "Core")
+]
+
+
+def generate(model_file: ModelFile, output: Folder, face: CoreFlags, as_json: Json = False) -> None:
+    """Write the model's Verilog and its manifest."""
+    from din_hw.cli import summaries
+    from din_hw.model import Model
+    from rtl_gen.deliver import deliver
+
+    model = Model.load(model_file)
+    core = face.core(model.design)
+    deliver(model, core, output)
+    console.show(core.manifest, summaries.core(core.manifest, output), as_json)
+
+
+def verify(
+    model_file: ModelFile,
+    data: DataFile,
+    face: CoreFlags,
+    reading: ReadFlags,
+    core: ExistingCore = None,
+    simulator: Simulator = "icarus",
+    waves: Waves = False,
+    as_json: Json = False,
+) -> None:
+    """Simulate the Verilog with cocotb, and compare it with the model."""
+    from din_hw.cli import flow, summaries
+    from din_hw.model import Model
+    from sim.verification import core_folder, verify_core
+
+    model = Model.load(model_file)
+    rows = reading.rows(data, model, "optional")
+    with core_folder(core or face.core(model.design)) as folder:
+        dump = Path(core or "", f"{folder.manifest.top}.fst") if waves else None
+        result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump)
+    lines = [*summaries.accuracies(result), *summaries.verification(result)]
+    if dump:
+        lines.append(("Waveform", str(dump)))
+    console.show(asdict(result), lines, as_json)
+    flow.require_pass(result, dump)
+
+
+def synth(
+    model_file: ModelFile,
+    face: CoreFlags,
+    device: Device = "hx8k",
+    route: Route = True,
+    as_json: Json = False,
+) -> None:
+    """Give the core's area and clock rate on an FPGA, by Yosys and nextpnr."""
+    from din_hw.cli import summaries
+    from din_hw.model import Model
+    from rtl_gen.synthesis import synthesise
+
+    result = synthesise(face.core(Model.load(model_file).design), device, route=route)
+    console.show(asdict(result), summaries.synthesis(result), as_json)
+    if result.fits is False:
+        raise CheckError(f"the core {result.note}")

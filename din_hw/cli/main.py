@@ -1,0 +1,77 @@
+"""The `din-hw` command: its subcommands, and how a failure becomes one line and an exit status."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from din_hw.cli import console, hardware_commands, model_commands, whole_job_commands
+from din_hw.cli.groups import with_groups
+from din_hw.errors import CheckError, InputError
+from din_hw.version import __version__
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+for command in (
+    whole_job_commands.build,
+    whole_job_commands.demo,
+    model_commands.train,
+    model_commands.predict,
+    model_commands.encode,
+    hardware_commands.generate,
+    hardware_commands.verify,
+    hardware_commands.synth,
+):
+    app.command()(with_groups(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"din-hw {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """From a table of labelled data to a tiny, verified FPGA classifier.
+
+    Exit status: 0 done, 1 a check failed, 2 bad input or usage.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    try:
+        with console.attached():
+            status = app(list(arguments) or ["--help"], "din-hw", standalone_mode=False)
+            sys.stdout.flush()
+            return status or 0
+    except CheckError as error:
+        console.complain(str(error))
+        return 1
+    except InputError as error:
+        console.complain(str(error))
+    except typer.TyperException as error:
+        console.complain(f"{error.format_message()} (see --help)")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        console.complain(f"{place}{error.strerror or error}")
+    except MemoryError:
+        console.complain("out of memory")
+    return 2
+
+
+def main() -> None:
+    # Being told to end unwinds like Ctrl-C, so tools are stopped and half-made files removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,114 @@
+"""The commands that make a model and ask it for answers."""
+
+import logging
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from din_hw.cli import console
+from din_hw.cli.options import (
+    ColumnFlags,
+    DataFile,
+    Json,
+    ModelFile,
+    ReadFlags,
+    Simulator,
+    TrainFlags,
+    option,
+)
+from din_hw.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_FORMULA = re.compile(r"[=@]|[-+].*[(|!]")
+
+
+def train(
+    data: DataFile,
+    output: Annotated[Path, option("-o --output", "MODEL.json", "The model file to write.")],
+    training: TrainFlags,
+    columns: ColumnFlags,
+    reading: ReadFlags,
+    as_json: Json = False,
+) -> None:
+    """Train on every row of DATA, and write a model file."""
+    from din_hw.cli import flow, summaries
+
+    settings = training.settings()
+    if output.is_dir() or output.resolve() == data.resolve():
+        raise InputError(f"cannot write the model to {output}: it is a folder, or the data file")
+    loaded = columns.training(data, reading)
+    trained = flow.train(loaded.samples, loaded.target, settings)
+    trained.model.save(output)
+    facts = trained.facts
+    lines = [*summaries.training(facts), ("Wrote", str(output)), *summaries.advice(facts)]
+    console.show(facts | {"model": str(output)}, lines, as_json)
+
+
+def predict(
+    model_file: ModelFile,
+    data: DataFile,
+    reading: ReadFlags,
+    engine: Annotated[
+        str,
+        option(
+            "--engine",
+            "NAME",
+            "fixed: what the hardware answers from reset. float: the most probable class."
+            " rtl: the simulated Verilog.",
+        ),
+    ] = "fixed",
+    proba: Annotated[
+        bool, option("--proba", None, "A column of probabilities per class (--engine float).")
+    ] = False,
+    simulator: Simulator = "icarus",
+    as_json: Json = False,
+) -> None:
+    """Print a class for each row of DATA, as CSV."""
+    import csv
+
+    from din_hw.model import Model
+
+    if engine not in ("fixed", "float", "rtl"):
+        raise InputError(f"unknown engine {engine!r}: choose fixed, float or rtl")
+    if proba and engine != "float":
+        raise InputError("--proba needs --engine float: the hardware gives only a class")
+    model = Model.load(model_file)
+    codes = reading.rows(data, model, "ignore").codes
+    if proba:
+        heading, rows = model.classes, model.probabilities(codes).tolist()
+        result = {"classes": model.classes, "probabilities": rows}
+    else:
+        if engine == "rtl":
+            from sim.verification import rtl_answers
+
+            answers = rtl_answers(model.design, codes, simulator)
+        else:
+            answers = model.simulate(codes) if engine == "fixed" else model.most_probable(codes)
+        labels = [model.classes[index] for index in answers.tolist()]
+        heading, rows, result = ("prediction",), zip(labels), {"predictions": labels}
+    if as_json:
+        console.show(result, [], as_json)
+        return
+    if formula := next(filter(_FORMULA.match, model.classes), None):
+        log.warning("A spreadsheet would run the label %r: import this CSV as text.", formula)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(heading)
+    writer.writerows(rows)
+
+
+def encode(
+    model_file: ModelFile, data: DataFile, reading: ReadFlags, as_json: Json = False
+) -> None:
+    """Print each row of DATA as a hexadecimal input word, ready for $readmemh."""
+    from din_hw.design.layout import hex_lines
+    from din_hw.model import Model
+
+    model = Model.load(model_file)
+    layout = model.design.layout
+    text = hex_lines(layout.pack(reading.rows(data, model, "ignore").codes), layout.width)
+    if as_json:
+        console.show({"bits": layout.width, "words": text.split()}, [], as_json)
+    else:
+        sys.stdout.write(text)

@@ -1,0 +1,144 @@
+"""The words of each command's summary."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from din_hw.cli.console import Lines
+
+if TYPE_CHECKING:
+    from din_hw.cli.flow import Build
+    from rtl_gen.synthesis import Synthesis
+    from sim.verification import Verification
+
+Facts = Mapping[str, Any]
+
+_MOST_NAMES = 30
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def training(facts: Facts) -> Lines:
+    scores = facts["training"]
+    return [
+        *_model(facts),
+        ("Accuracy", f"{percent(scores['accuracy'])} on the {scores['rows']:,} training rows"),
+        _recall(scores["recall"]),
+    ]
+
+
+def advice(facts: Facts) -> Lines:
+    if facts["method"] != "paper":
+        return []
+    return [("Tip", "for a far smaller core, give a LUT budget: --max-luts 128")]
+
+
+def core(manifest: Facts, folder: Path) -> Lines:
+    ports = f"{manifest['interface']}, {manifest['input_bits']} bits in"
+    timing = f"latency {manifest['latency']} cycles"
+    return [("Core", f"{folder / manifest['top']}.v: {ports}, {timing}")]
+
+
+def accuracies(result: "Verification", rows: str = "rows") -> Lines:
+    scores = result.accuracy
+    if scores["rtl"] is None:
+        return [("Accuracy", "not known: the rows have no labels")]
+    engines = (("float", "float"), ("fixed", "fixed point"), ("rtl", "RTL"))
+    text = ", ".join(f"{title} {percent(scores[key])}" for key, title in engines)
+    return [("Accuracy", f"{text} on {result.rows:,} {rows}")]
+
+
+def verification(result: "Verification") -> Lines:
+    lines = [("Verification", f"{_verdict(result)} in {result.simulator}")]
+    lines += [(f"  {c.name}", ("" if c.passed else "FAIL: ") + c.detail) for c in result.checks]
+    if distance := result.law_distance:
+        text = f"mean {distance['mean']:.4f}, at most {distance['max']:.4f} (total variation)"
+        lines.append(("Rounding", f"exact law to float reference: {text}"))
+    return lines
+
+
+def synthesis(result: "Synthesis") -> Lines:
+    area = f"{result.luts:,} LUTs, {result.carry_cells:,} carry cells, {result.flip_flops:,} FFs"
+    if result.logic_cells is not None:
+        area += f"; {result.logic_cells:,} of {result.device_cells:,} logic cells"
+    lines = [("Area", f"{result.device}: {area}")]
+    if result.fmax_mhz:
+        lines.append(("Clock", f"{result.fmax_mhz:.0f} MHz between registers, by nextpnr"))
+    if result.note:
+        lines.append(("Note", result.note))
+    return lines
+
+
+def build(result: "Build") -> Lines:
+    facts = result.facts
+    rows = {"test file": "test rows", "held-out": "held-out rows", "training": "training rows"}
+    return [
+        *_model(facts),
+        *accuracies(result.verification, rows[result.split.scored_on]),
+        _recall(facts["test"]["recall"]),
+        *verification(result.verification),
+        *core(result.core.manifest, result.folder),
+        *(synthesis(result.synthesis) if result.synthesis else []),
+        *([("Waveform", str(result.waves))] if result.waves else []),
+    ]
+
+
+def side_by_side(builds: Sequence["Build"]) -> Lines:
+    def row(heading: str, text: Callable[["Build"], str]) -> tuple[str, str]:
+        return heading, "".join(f"{text(result):<23} " for result in builds)
+
+    def measured(heading: str, key: str, unit: str = "") -> tuple[str, str]:
+        def text(result: "Build") -> str:
+            value = getattr(result.synthesis, key, None)
+            return "-" if value is None else f"{value:,.0f}{unit}"
+
+        return row(heading, text)
+
+    split, first = builds[0].split, builds[0]
+    tools = first.verification.simulator + (
+        f"; {first.synthesis.device}" if first.synthesis else ""
+    )
+    return [
+        ("Data", f"{split.source}: {len(split.training)} rows, {len(split.test_labels)} held out"),
+        ("Tools", tools),
+        ("", ""),
+        row("Method", lambda b: b.facts["method"]),
+        row("Float", lambda b: percent(b.verification.accuracy["float"])),
+        row("Fixed point", lambda b: percent(b.verification.accuracy["fixed"])),
+        row("RTL", lambda b: percent(b.verification.accuracy["rtl"])),
+        row("Verification", lambda b: _verdict(b.verification)),
+        measured("LUTs", "luts"),
+        measured("Flip-flops", "flip_flops"),
+        measured("Logic cells", "logic_cells"),
+        measured("Clock", "fmax_mhz", " MHz"),
+        row("Latency", lambda b: f"{b.verification.latency} cycles"),
+        row("Folder", lambda b: str(b.folder)),
+    ]
+
+
+def _verdict(result: "Verification") -> str:
+    return "PASS" if result.passed else "FAIL"
+
+
+def _model(facts: Facts) -> Lines:
+    shape = f"{facts['features']:,} features, {len(facts['classes'])} classes"
+    parts = f"{facts['nodes']:,} nodes"
+    rows = f"trained on {facts['training']['rows']:,} rows"
+    lines = [("Model", f"{facts['method']}: {shape}, {parts}, {rows}")]
+    if facts["lut_cost"] is not None:
+        spent = f"{facts['lut_cost']:,} of {facts['settings']['max_luts']:,} LUT4s"
+        lines.append(("Budget", f"{spent}, by Yosys on the plain core"))
+    if facts["unused_features"]:
+        lines.append(("Unused", _some(facts["unused_features"])))
+    return lines
+
+
+def _recall(recall: Mapping[str, float | None]) -> tuple[str, str]:
+    return "Recall", _some([f"{label}: {percent(share)}" for label, share in recall.items()])
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more (--json lists all)" * (rest > 0))

@@ -1,0 +1,60 @@
+"""The exact output law of a design, so that rounding error is computed and not just sampled."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from din_hw.design.cells import HardNode, Mixer, Quantiser, RandomNode
+from din_hw.design.graph import Design
+from din_hw.design.layout import Codes
+from din_hw.design.simulate import quantise_column, simulate
+
+Laws = NDArray[np.float64]
+"""Rows by symbols: a probability vector for each sample."""
+
+_BLOCK_ENTRIES = 2**20
+
+
+def exact_law(design: Design, codes: Codes) -> Laws:
+    """P(class | row) of the quantised network, if its draws are uniform and independent."""
+    classes = len(design.classes)
+    if not design.is_random:
+        return np.eye(classes)[simulate(design, codes)]
+    matrices = {node.name: node_matrix(node) for node in design.nodes}
+    answer = np.zeros((len(codes), max(classes, design.alphabets[design.root.name])))
+    for rows in row_blocks(len(codes), design.alphabets.values()):
+        laws: dict[str, Laws] = {}
+        for cell in design.cells:
+            inputs = [laws.pop(name) for name in cell.inputs]
+            if isinstance(cell, Quantiser):
+                symbols = quantise_column(cell, codes[rows])
+                law = (symbols[:, None] == np.arange(cell.alphabet())).astype(float)
+            elif isinstance(cell, Mixer):
+                law = mix_laws(inputs)
+            else:
+                law = inputs[0] @ matrices[cell.name][: inputs[0].shape[1]]
+            laws[cell.name] = law
+        answer[rows, : law.shape[1]] = law
+    return answer[:, :classes]
+
+
+def node_matrix(node: RandomNode | HardNode) -> Laws:
+    """The P(j|i) that a node's integer table stands for."""
+    if isinstance(node, HardNode):
+        return (np.array(node.table)[:, None] == np.arange(node.n_out)).astype(float)
+    return np.diff(node.thresholds, axis=1, prepend=0, append=2**node.bits) / 2**node.bits
+
+
+def mix_laws(laws: Sequence[Laws]) -> Laws:
+    """One row of (12)'s Kronecker product per sample. The first input is the low digit, as in (7)."""
+    mixed = laws[0]
+    for law in laws[1:]:
+        mixed = (law[:, :, None] * mixed[:, None, :]).reshape(len(mixed), -1)
+    return mixed
+
+
+def row_blocks(rows: int, alphabets: Iterable[int]) -> Iterator[slice]:
+    """Blocks of rows whose probability vectors take little memory."""
+    size = min(max(_BLOCK_ENTRIES // max(alphabets), 1), 4096)
+    return (slice(start, start + size) for start in range(0, rows, size))

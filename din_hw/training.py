@@ -1,0 +1,42 @@
+"""From samples and settings to a model, by whichever method the settings name."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from din_hw.design.graph import Design
+from din_hw.errors import InputError
+from din_hw.model import Model
+from din_hw.paper.fixed_point import quantise_network
+from din_hw.paper.train import train_network
+from din_hw.samples import Samples
+from din_hw.settings import CompactSettings, PaperSettings, Settings
+
+
+def train_model(
+    samples: Samples,
+    settings: Settings,
+    *,
+    target: str = "class",
+    measure: Callable[[Design], int] | None = None,
+) -> Model:
+    """`measure` gives a design's synthesised cost; without it the compact method estimates it."""
+    if np.count_nonzero(samples.class_counts) < 2:
+        raise InputError("the training rows hold only one class; a classifier needs two or more")
+    match settings:
+        case PaperSettings():
+            network = train_network(samples, settings)
+            design = quantise_network(network, samples.layout, samples.classes, settings)
+            return Model(target=target, settings=settings, design=design, reference=network)
+        case CompactSettings():
+            from din_hw.compact.train import train_compact
+
+            fit = train_compact(
+                samples,
+                max_luts=settings.max_luts,
+                balanced=settings.class_weight == "balanced",
+                seed=settings.seed,
+                measure=measure,
+            )
+            return Model(target=target, settings=settings, design=fit.design, reference=fit.law)
+    raise InputError(f"the {settings.method} method is not available")

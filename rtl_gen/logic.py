@@ -1,0 +1,64 @@
+"""Combinational building blocks. They are expressions, so the Verilog has no `always @*`,
+which can stay unknown from time zero under SystemVerilog rules.
+
+Tables and edges arrive on ports that are tied to constants, and synthesis folds them away.
+"""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Cat, Const, Mux, Value
+
+_LONGEST_RIPPLE = 10  # bits: three LUT4s in a row
+
+
+def resize(value: Value, width: int) -> Value:
+    return Cat(value, Const(0, width))[:width]
+
+
+def select(choose: Value, if_set: Value, if_clear: Value) -> Value:
+    """A multiplexer in gates. Before a flip-flop, Yosys would turn a real one with a constant
+    input into a synchronous reset, which costs a LUT and packs badly."""
+    mask = choose.replicate(len(if_set))
+    return (if_set & mask) | (if_clear & ~mask)
+
+
+def look_up(table: Value, width: int, index: Value) -> Value:
+    """Row `index` of a table whose row 0 is in the low bits. Rows past the end repeat others."""
+    for bit in reversed(range((len(table) // width - 1).bit_length())):
+        low, high = table[: width << bit], table[width << bit :]
+        choose = Mux if bit else select
+        table = Cat(choose(index[bit], high, low[: len(high)]), low[len(high) :])
+    return table
+
+
+def edges_reached(code: Value, edges: Value) -> Value:
+    """Bit k is `code` >= edge k. Gates, since a constant needs fewer LUTs than a carry chain."""
+    width = len(code)
+    count = len(edges) // width
+    pairs = [(code[bit].replicate(count), ~edges[bit::width]) for bit in range(width)]
+    return _compare(pairs, Const(-1, count).as_unsigned())
+
+
+def _compare(pairs: Sequence[tuple[Value, Value]], if_equal: Value) -> Value:
+    """Code > edge, or `if_equal`. Each pair is a code bit and the inverted edge bits, low first."""
+    if len(pairs) > _LONGEST_RIPPLE:
+        low, high = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
+        count = len(if_equal)
+        above = _compare(high, Const(0, count))
+        not_below = _compare(high, Const(-1, count).as_unsigned())
+        return above | (not_below & _compare(low, if_equal))
+    result = if_equal
+    for code, clear in pairs:
+        result = (code & clear) | (result & (code | clear))
+    return result
+
+
+def last_reached(reached: Value, table: Value, width: int) -> Value:
+    """Row k of `table`, when the low k bits of `reached` are set and the others are clear."""
+    planes = (table[bit::width] for bit in range(width))
+    return Cat(plane[0] ^ (reached & (plane[:-1] ^ plane[1:])).xor() for plane in planes)
+
+
+def pack(values: Sequence[int], width: int) -> int:
+    """A table as one constant, row 0 in the low bits."""
+    return int("".join(f"{value:0{width}b}" for value in reversed(values)), 2)

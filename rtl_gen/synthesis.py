@@ -1,0 +1,150 @@
+"""Area and clock rate, from Yosys and nextpnr. Both are the tools' figures, not a board's."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Signal
+
+from din_hw import progress
+from din_hw.design.graph import Design
+from din_hw.errors import CheckError
+from din_hw.processes import telling_line
+from rtl_gen.core import Core
+from rtl_gen.devices import Device, find_device
+from rtl_gen.library import Definition, Library, Ports
+from rtl_gen.yowasp import run_yowasp
+
+_HARNESS = "din_hw_timing_harness"
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """Area is the bare core's. What a flow does not reach is None, and `note` says why."""
+
+    device: str
+    luts: int
+    carry_cells: int
+    flip_flops: int
+    logic_cells: int | None = None
+    device_cells: int | None = None
+    fits: bool | None = None
+    fmax_mhz: float | None = None
+    note: str | None = None
+
+
+def synthesise(core: Core, device: str, *, route: bool = True) -> Synthesis:
+    return synthesise_verilog(core.verilog, core.name, core.clock, device, route=route)
+
+
+def lut_cost(design: Design) -> int:
+    """What `--max-luts` bounds: the plain core's LUT4s on iCE40, or its carry cells if more."""
+    core = Core(design, interface="plain")
+    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
+        area = _map(Path(scratch), core.verilog, core.name, find_device("hx8k"))
+    return max(area.luts, area.carry_cells)
+
+
+def synthesise_verilog(
+    verilog: str, top: str, clock: str | None, device: str, *, route: bool = True
+) -> Synthesis:
+    """Any module, ours or a peer's, through one flow. Without `route` it stops after packing."""
+    part = find_device(device)
+    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
+        folder = Path(scratch)
+        result = _map(folder, verilog, top, part)
+        if part.family.placer is None:
+            return replace(result, note="area only: there is no open router for this family")
+        cells = _pack(folder, part)
+        result = replace(
+            result, logic_cells=cells, device_cells=part.cells, fits=cells <= part.cells
+        )
+        if not result.fits:
+            note = f"does not fit: needs {cells:,} logic cells, and {device} has {part.cells:,}"
+            return replace(result, note=note)
+        return _time(folder, top, clock, part, result) if route else result
+
+
+def _map(folder: Path, verilog: str, top: str, part: Device) -> Synthesis:
+    family = part.family
+    (folder / "core.v").write_text(verilog, encoding="utf-8")
+    script = (
+        f"read_verilog core.v; {family.synth} -top {top}; write_json core.json;"
+        " tee -q -o stat.json stat -json"
+    )
+    with progress.step(f"Synthesising for {part.name}"):
+        run_yowasp("yosys", ["-q", "-p", script], folder)
+    counts = _read_json(folder / "stat.json")["design"].get("num_cells_by_type", {})
+
+    def count(prefixes: tuple[str, ...]) -> int:
+        return sum(number for kind, number in counts.items() if kind.startswith(prefixes))
+
+    return Synthesis(part.name, count(family.luts), count(family.carries), count(family.flip_flops))
+
+
+def _pack(folder: Path, part: Device) -> int:
+    assert part.family.placer
+    arguments = [*part.flags, "--json", "core.json", "--pack-only", "--report", "pack.json", "-q"]
+    run_yowasp(part.family.placer, arguments, folder)
+    used = _read_json(folder / "pack.json")["utilization"]
+    return int(max(used[kind]["used"] for kind in part.family.logic_cells))
+
+
+def _time(folder: Path, top: str, clock: str | None, part: Device, area: Synthesis) -> Synthesis:
+    assert part.family.placer
+    ports = _read_json(folder / "core.json")["modules"][top]["ports"]
+    (folder / "harness.v").write_text(_harness(top, clock, ports), encoding="utf-8")
+    # The mapped core is read back, so the netlist that is timed is the one that was counted.
+    script = (
+        "read_json core.json; delete =A:blackbox =A:whitebox; read_verilog harness.v;"
+        f" {part.family.synth} -top {_HARNESS}; write_json timed.json"
+    )
+    arguments = [*part.flags, "--json", "timed.json", "--report", "route.json", "--seed", "1"]
+    with progress.step(f"Placing and routing for {part.name}"):
+        run_yowasp("yosys", ["-q", "-p", script], folder)
+        arguments += ["--freq", "200", "--timing-allow-fail", "-q"]
+        routed = run_yowasp(part.family.placer, arguments, folder, check=False)
+    if routed.returncode:
+        problem = telling_line(routed.stdout)
+        if "place" not in problem.lower():
+            raise CheckError(f"{part.family.placer} failed: {problem}")
+        return replace(area, note="not timed: the core and its input registers could not be placed")
+    clocks = _read_json(folder / "route.json")["fmax"].values()
+    return replace(area, fmax_mhz=round(min(clock["achieved"] for clock in clocks), 1))
+
+
+def _harness(top: str, clock: str | None, core_ports: Mapping[str, Any]) -> str:
+    """Registers on every port, so that Fmax covers the quantisers and a wide core needs 3 pins."""
+    widths = {
+        direction: {
+            name: len(port["bits"])
+            for name, port in core_ports.items()
+            if port["direction"] == direction and name != clock
+        }
+        for direction in ("input", "output")
+    }
+
+    def body(m: Module, ports: Ports) -> None:
+        inputs = {name: Signal(width) for name, width in widths["input"].items()}
+        outputs = {name: Signal(width) for name, width in widths["output"].items()}
+        m.submodules.core = Definition(top, widths["input"], clock).instance(**inputs, **outputs)
+        chain = Cat(inputs.values())
+        results = Signal(sum(widths["output"].values()))
+        folded = Signal(len(results))
+        m.d.sync += [
+            chain.eq(Cat(ports["serial_in"], chain)),
+            results.eq(Cat(outputs.values())),
+            folded.eq(folded.shift_left(1) ^ results),
+        ]
+        m.d.comb += ports["serial_out"].eq(folded[-1])
+
+    library = Library(_HARNESS)
+    library.define("", {"serial_in": 1}, {"serial_out": 1}, body)
+    return library.verilog()
+
+
+def _read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())

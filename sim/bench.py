@@ -1,0 +1,100 @@
+"""The cocotb bench. It drives only the core's ports, and reads cells wherever it finds them."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import cocotb
+from cocotb.clock import Clock
+from cocotb.handle import HierarchyArrayObject, HierarchyObject
+from cocotb.simtime import get_sim_time
+from cocotb.triggers import RisingEdge
+
+from sim.job import CLOCK_NS, JOB_FILE, RECORD_FILE, Burst, BurstRecord, Job, Record, fetch, store
+from sim.ports import LONG_STALL, AxisPorts, PlainPorts, read
+
+_PATIENCE = 10 * LONG_STALL  # cycles without a transfer, after which a core counts as stuck
+
+
+class Cells:
+    """The instances with the given names, and the pipeline that says when their outputs count."""
+
+    def __init__(self, dut: Any, names: Collection[str]) -> None:
+        self.found: dict[str, Any] = {}
+        self.pipeline: Any = None
+        scopes = [dut] if names else []
+        while scopes:
+            scope = scopes.pop()
+            for child in scope:
+                if child._name == "stage_valid":
+                    self.pipeline = scope
+                elif isinstance(child, HierarchyObject) and child._name in names:
+                    self.found[child._name] = child
+                elif isinstance(child, HierarchyObject | HierarchyArrayObject):
+                    scopes.append(child)
+
+    def constants(self, wanted: dict[str, list[str]]) -> dict[str, dict[str, int | None]]:
+        return {
+            name: {port: read(cell[port]) for port in wanted.get(name, ()) if hasattr(cell, port)}
+            for name, cell in self.found.items()
+        }
+
+    def observe(self, stages: dict[str, int], most: int, record: BurstRecord) -> None:
+        if self.pipeline is None or not read(self.pipeline.advance):
+            return
+        occupied = read(self.pipeline.stage_valid) or 0
+        for name, stage in stages.items():
+            if occupied >> stage & 1 and name in self.found:
+                outputs = record.cell_outputs.setdefault(name, [])
+                if len(outputs) < most:
+                    outputs.append(read(self.found[name].out))
+
+
+def now() -> int:
+    """Cycle n is the rising edge between n and n + 1 clock periods."""
+    return int(get_sim_time("ns")) // CLOCK_NS
+
+
+async def run_burst(
+    job: Job, burst: Burst, ports: AxisPorts | PlainPorts, cells: Cells, record: BurstRecord
+) -> None:
+    edge = RisingEdge(ports.clock)
+    sender = cocotb.start_soon(ports.send(burst))
+    count = len(burst.words)
+    quiet, transfers = 0, 0
+    # The wait after the last result is what would show a beat too many.
+    while quiet < job.latency + (_PATIENCE if len(record.results) < count else 8):
+        await edge
+        ports.observe(now(), record)
+        if len(record.results) < burst.probed:
+            cells.observe(job.probes, burst.probed, record)
+        before, transfers = transfers, len(record.taken) + len(record.results)
+        quiet = 0 if transfers > before else quiet + 1
+        cut = burst.cut_short and len(record.taken) > count // 2
+        if cut or record.broken_rules or len(record.results) > count:
+            break
+    sender.cancel()
+
+
+@cocotb.test()
+async def drive_and_record(dut: Any) -> None:
+    job: Job = fetch(Path(JOB_FILE))
+    record = Record()
+    ports = AxisPorts(dut) if job.interface == "axis" else PlainPorts(dut)
+    cells = Cells(dut, job.constants.keys() | job.probes.keys())
+    Clock(ports.clock, CLOCK_NS, unit="ns").start(start_high=False)
+    reset_cycles = 3
+    try:
+        for burst in job.bursts:
+            record.bursts.append(seen := BurstRecord())
+            ports.set_reset(True)
+            for cycle in range(reset_cycles):
+                await RisingEdge(ports.clock)
+                if cycle:  # a synchronous reset needs one edge to act
+                    ports.observe_reset(now(), seen)
+            ports.set_reset(False)
+            await run_burst(job, burst, ports, cells, seen)
+            reset_cycles = 1 if burst.cut_short else 3
+        record.constants = cells.constants(job.constants)
+    finally:
+        store(Path(RECORD_FILE), record)

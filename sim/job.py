@@ -1,0 +1,78 @@
+"""What the bench is asked to do, and what it saw. Both cross to the simulator's process as files.
+
+The bench only drives and records. Every comparison is made outside it, in `checks`.
+"""
+
+import pickle
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+JOB_FILE = "job.pickle"
+RECORD_FILE = "record.pickle"
+CLOCK_NS = 10
+
+
+@dataclass(frozen=True)
+class Burst:
+    """A reset, then these input words in order."""
+
+    words: list[int]
+    stalls: bool = False
+    """Whether input and output pause at random."""
+    cut_short: bool = False
+    """Whether the next burst's reset comes while samples are still in flight."""
+    probed: int = 0
+    """For how many of the first words every cell's output is recorded too."""
+
+    def is_last(self, index: int) -> bool:
+        """`tlast`: an irregular pattern, with packets as short as one sample."""
+        return index % 7 == 2 or index % 11 == 3 or index == len(self.words) - 1
+
+
+@dataclass(frozen=True)
+class Job:
+    simulator: str
+    sources: list[str]
+    top: str
+    interface: str
+    latency: int
+    bursts: list[Burst]
+    constants: dict[str, list[str]] = field(default_factory=dict)
+    """The ports to read back, by instance name."""
+    probes: dict[str, int] = field(default_factory=dict)
+    """The stage in which each cell's output is valid, by instance name."""
+    waves: bool = False
+
+
+@dataclass
+class Result:
+    cycle: int
+    answer: int | None
+    """None if the port held X or Z."""
+    last: int | None = None
+
+
+@dataclass
+class BurstRecord:
+    taken: list[int] = field(default_factory=list)
+    """The cycle on which each sample was accepted."""
+    results: list[Result] = field(default_factory=list)
+    broken_rules: list[tuple[int, str]] = field(default_factory=list)
+    cell_outputs: dict[str, list[int | None]] = field(default_factory=dict)
+
+
+@dataclass
+class Record:
+    bursts: list[BurstRecord] = field(default_factory=list)
+    constants: dict[str, dict[str, int | None]] = field(default_factory=dict)
+    """By instance, then port. An instance that was not found is absent."""
+
+
+def store(path: Path, value: Job | Record) -> None:
+    path.write_bytes(pickle.dumps(value))
+
+
+def fetch(path: Path) -> Any:
+    """Only ever for files that `store` has just written in a private folder."""
+    return pickle.loads(path.read_bytes())

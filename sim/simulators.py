@@ -1,0 +1,93 @@
+"""Finding a Verilog simulator, and fetching Icarus where there is none."""
+
+import asyncio
+import logging
+import os
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from filelock import FileLock
+
+from din_hw import progress
+from din_hw.cache import cache_folder
+from din_hw.errors import CheckError, InputError
+from din_hw.processes import run_tool
+
+log = logging.getLogger(__name__)
+
+_ICARUS_SPEC = "iverilog=13"
+_OLDEST_VERILATOR = (5, 36)  # cocotb 2 needs it
+_INSTALL_HINT = "install it with `apt install iverilog` or `brew install icarus-verilog`"
+
+
+def find_simulator(name: str) -> tuple[Path, str]:
+    """The simulator's folder of programs, and its name and version."""
+    if name == "icarus":
+        program = Path(shutil.which("iverilog") or _cached_icarus())
+        banner = run_tool("iverilog", [str(program), "-V"], program.parent, check=False).stdout
+        found = re.search(r"version (\S+)", banner)
+        return program.parent, f"Icarus Verilog {found[1] if found else '(unknown version)'}"
+    if name == "verilator":
+        return _verilator()
+    raise InputError(f"unknown simulator {name!r}: choose icarus or verilator")
+
+
+def _verilator() -> tuple[Path, str]:
+    program = shutil.which("verilator")
+    if program is None:
+        raise CheckError("nothing was simulated: there is no `verilator` on PATH")
+    banner = run_tool("verilator", [program, "--version"], Path.cwd()).stdout
+    found = re.search(r"Verilator (\d+)\.(\d+)", banner)
+    if not found or (int(found[1]), int(found[2])) < _OLDEST_VERILATOR:
+        raise CheckError(
+            f"nothing was simulated: cocotb needs Verilator 5.036 or later, not {banner.strip()}"
+        )
+    return Path(program).parent, found[0]
+
+
+def _cached_icarus() -> Path:
+    prefix = cache_folder() / "icarus"
+    stamp = prefix / "complete"
+    with FileLock(cache_folder() / "icarus.lock"):
+        if not stamp.exists():
+            if os.environ.get("DIN_HW_NO_DOWNLOAD", "0") not in ("", "0"):
+                raise CheckError(
+                    "nothing was simulated: Icarus Verilog is not on PATH and DIN_HW_NO_DOWNLOAD"
+                    f" forbids fetching it; {_INSTALL_HINT}"
+                )
+            log.info(
+                "Icarus Verilog is not on PATH: fetching conda-forge's into %s"
+                " (DIN_HW_NO_DOWNLOAD=1 forbids this).",
+                prefix,
+            )
+            shutil.rmtree(prefix, ignore_errors=True)
+            with progress.step("Fetching Icarus Verilog"):
+                _fetch(prefix)
+            stamp.touch()
+    return prefix / "bin" / "iverilog"
+
+
+def _fetch(prefix: Path) -> None:
+    import rattler
+
+    async def solve_and_install() -> None:
+        downloads = cache_folder() / "conda"
+        records = await rattler.solve(
+            ["conda-forge"],
+            [_ICARUS_SPEC],
+            gateway=rattler.Gateway(cache_dir=downloads),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
+
+    try:
+        # In a thread, because a notebook already runs an event loop in this one.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, solve_and_install()).result()
+    except Exception as error:  # rattler's errors share no base class
+        reason = str(error).strip().partition("\n")[0]
+        raise CheckError(
+            f"nothing was simulated: could not fetch Icarus Verilog ({reason}); {_INSTALL_HINT}"
+        ) from None

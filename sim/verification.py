@@ -1,0 +1,302 @@
+"""The whole verification: what is sent to a core, and the verdict on what comes back."""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from din_hw.design.graph import Design
+from din_hw.design.kernels import Symbols
+from din_hw.design.law import exact_law
+from din_hw.design.layout import Codes
+from din_hw.design.simulate import simulate, trace
+from din_hw.errors import CheckError, InputError
+from din_hw.files import write_files
+from din_hw.model import Model
+from din_hw.rows import encode_rows
+from din_hw.scores import accuracy
+from rtl_gen.core import Core
+from rtl_gen.schedule import schedule
+from sim import checks
+from sim.job import Burst, BurstRecord
+from sim.runner import CoreFolder, run_bench
+from sim.simulators import find_simulator
+from sim.stimulus import edge_codes, with_noisy_padding
+
+log = logging.getLogger(__name__)
+
+_STALLED_ROWS = 300
+_LAW_ROWS = 3
+_LAW_DRAWS = 800
+_PROBE_READS = 100_000  # cell outputs to watch on data rows; it bounds the time, not the verdict
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    detail: str
+    """What was checked, or the first fault."""
+
+
+@dataclass(frozen=True)
+class Verification:
+    passed: bool
+    simulator: str
+    rows: int
+    latency: int
+    checks: list[Check]
+    accuracy: dict[str, float | None]
+    """By engine: `float`, `fixed` and `rtl`. None without labels."""
+    coverage: dict[str, int]
+    law_distance: dict[str, float] | None
+    """The `mean` and `max` total variation between the exact law and the float reference."""
+    frequencies: list[dict[str, Any]]
+    """For each repeated row: its `float`, `fixed` and `rtl` class probabilities."""
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A burst, and what it takes to judge it."""
+
+    burst: Burst
+    codes: Codes
+    names: list[str]
+
+
+def verify(
+    model: Model,
+    data: Any,
+    labels: Any = None,
+    *,
+    core: str | PathLike[str] | None = None,
+    simulator: str = "icarus",
+    waves: str | PathLike[str] | None = None,
+) -> Verification:
+    """Simulate `model`'s Verilog on `data`: a file, a data frame or an array of raw values.
+
+    `core` is a generated folder to simulate as it stands, and `waves` a file for the waveform.
+    The result is true if every check passed.
+    """
+    codes, indices = encode_rows(model, data, labels)
+    with core_folder(Path(core) if core else Core(model.design)) as folder:
+        return verify_core(model, folder, codes, indices, simulator, Path(waves) if waves else None)
+
+
+@contextmanager
+def core_folder(core: Path | Core) -> Iterator[CoreFolder]:
+    """An existing folder, or a core generated into a temporary one."""
+    if isinstance(core, Path):
+        yield CoreFolder.open(core)
+        return
+    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
+        write_files(Path(scratch), core.files)
+        yield CoreFolder.open(Path(scratch))
+
+
+def rtl_answers(design: Design, codes: Codes, simulator: str = "icarus") -> NDArray[np.intp]:
+    """What the Verilog answers from reset, as it comes."""
+    with core_folder(Core(design, interface="plain")) as core:
+        record, failure = run_bench(core, [Burst(design.layout.pack(codes))], simulator)
+    answers = _answers(record.bursts[0], len(codes), len(design.classes))
+    if failure or (answers < 0).any():
+        raise CheckError(f"the simulation did not answer every row: {failure or 'run verify'}")
+    return answers
+
+
+def verify_core(
+    model: Model,
+    core: CoreFolder,
+    codes: Codes,
+    labels: NDArray[np.intp] | None,
+    simulator: str = "icarus",
+    waves: Path | None = None,
+) -> Verification:
+    design, manifest = model.design, core.manifest
+    if not len(codes):
+        raise InputError("there are no rows to simulate")
+    if manifest.input_bits < design.layout.width:
+        raise CheckError(
+            f"the core is not this model's: it takes {manifest.input_bits} input bits, and the"
+            f" model has {design.layout.width}"
+        )
+    if manifest.design not in (None, design.fingerprint):
+        log.warning("The manifest says that this core was generated from another model.")
+
+    plan = schedule(design)
+    tables = checks.expected_tables(design, plan)
+    law = exact_law(design, codes)
+    repeated = _least_certain_rows(law) if design.is_random else []
+    trials = _trials(design, codes, repeated, manifest.input_bits)
+    record, failure = run_bench(
+        core,
+        [trial.burst for trial in trials.values()],
+        simulator,
+        constants={name: list(ports) for name, ports in tables.items()},
+        probes={name: slot.finish for name, slot in plan.slots.items()},
+        waves=waves,
+    )
+    seen = dict.fromkeys(trials, BurstRecord()) | dict(zip(trials, record.bursts, strict=False))
+
+    def stream_fault(key: str) -> str | None:
+        trial = trials[key]
+        expected = simulate(design, trial.codes)
+        return checks.stream_fault(
+            trial.burst, seen[key], expected, trial.names, design.classes, manifest.latency
+        )
+
+    traces = {
+        key: trace(design, trial.codes[: trial.burst.probed])
+        for key, trial in trials.items()
+        if trial.burst.probed
+    }
+    cell_faults = (
+        checks.cell_fault(seen[key], symbols, trials[key].burst.probed, trials[key].names)
+        for key, symbols in traces.items()
+    )
+    coverage = _coverage(design, tables, list(traces.values()))
+    verdicts = [
+        _check(
+            "answers",
+            stream_fault("data"),
+            f"{len(codes):,} rows equal the fixed-point simulator's,"
+            f" each {manifest.latency} cycles after its input",
+        ),
+        _check(
+            "stalls",
+            stream_fault("cut") or stream_fault("stalled"),
+            f"the same under random idles{', back-pressure' * (manifest.interface == 'axis')}"
+            " and a reset in mid-stream",
+        ),
+        _check(
+            "edges",
+            stream_fault("edges"),
+            f"{len(trials['edges'].codes):,} generated words: every bin edge, its neighbours"
+            " and unused codes",
+        ),
+        _check(
+            "tables",
+            checks.table_fault(tables, record),
+            f"{coverage['table_entries']:,} of {coverage['table_entries']:,} entries read back"
+            " from the cells (100% coverage)",
+        ),
+        _check(
+            "cells",
+            next(filter(None, cell_faults), None),
+            f"the outputs of all {len(design.cells):,} cells; that traffic used"
+            f" {coverage['node_rows_used']:,} of {coverage['node_rows']:,} node rows",
+        ),
+    ]
+    if failure:
+        verdicts.append(Check("bench", False, f"the bench stopped early: {failure}"))
+
+    reference = model.probabilities(codes)
+    frequencies, law_distance = [], None
+    if repeated:
+        draws = _answers(seen["law"], len(trials["law"].codes), len(design.classes))
+        rows = draws.reshape(len(repeated), _LAW_DRAWS, 1)
+        counts = (rows == np.arange(len(design.classes))).sum(axis=1)
+        names = trials["law"].names[::_LAW_DRAWS]
+        verdicts.append(
+            _check(
+                "frequencies",
+                stream_fault("law") or checks.frequency_fault(counts, law[repeated], names),
+                f"{len(repeated)} × {_LAW_DRAWS} draws fit the exact law"
+                f" (false-alarm rate {checks.FALSE_ALARM_RATE:g})",
+            )
+        )
+        frequencies = [
+            {
+                "row": row + 1,
+                "draws": _LAW_DRAWS,
+                "float": reference[row].tolist(),
+                "fixed": law[row].tolist(),
+                "rtl": (count / _LAW_DRAWS).tolist(),
+            }
+            for row, count in zip(repeated, counts, strict=True)
+        ]
+    if model.settings.method == "paper":
+        distances = np.abs(law - reference).sum(axis=1) / 2
+        law_distance = {"mean": float(distances.mean()), "max": float(distances.max())}
+
+    return Verification(
+        passed=all(check.passed for check in verdicts),
+        simulator=find_simulator(simulator)[1],
+        rows=len(codes),
+        latency=manifest.latency,
+        checks=verdicts,
+        accuracy={
+            "float": accuracy(model.most_probable(codes), labels),
+            "fixed": accuracy(model.simulate(codes), labels),
+            "rtl": accuracy(_answers(seen["data"], len(codes), len(design.classes)), labels),
+        },
+        coverage=coverage,
+        law_distance=law_distance,
+        frequencies=frequencies,
+    )
+
+
+def _check(name: str, fault: str | None, success: str) -> Check:
+    return Check(name, fault is None, fault or success)
+
+
+def _trials(design: Design, codes: Codes, repeated: list[int], port_bits: int) -> dict[str, _Trial]:
+    layout = design.layout
+
+    def on_rows(rows: NDArray[np.integer], **options: Any) -> _Trial:
+        names = [f"row {row + 1}" for row in rows]
+        return _Trial(Burst(layout.pack(codes[rows]), **options), codes[rows], names)
+
+    generated = edge_codes(design)
+    words = with_noisy_padding(layout.pack(generated), layout.width, port_bits)
+    shuffled = np.resize(np.random.default_rng(0).permutation(len(codes)), _STALLED_ROWS)
+    probed = min(len(codes), _PROBE_READS // len(design.cells))
+    trials = {
+        "data": on_rows(np.arange(len(codes)), probed=probed),
+        "cut": on_rows(shuffled[::-2], stalls=True, cut_short=True),
+        "stalled": on_rows(shuffled, stalls=True),
+        "edges": _Trial(
+            Burst(words, probed=len(words)),
+            generated,
+            [f"generated word {index + 1}" for index in range(len(words))],
+        ),
+    }
+    if repeated:
+        trials["law"] = on_rows(np.repeat(repeated, _LAW_DRAWS))
+    return trials
+
+
+def _least_certain_rows(law: NDArray[np.float64]) -> list[int]:
+    """Rows of different laws whose answers vary most, since those say most about the draws."""
+    _, rows = np.unique(law.max(axis=1), return_index=True)
+    return list(rows[:_LAW_ROWS].tolist())
+
+
+def _answers(seen: BurstRecord, count: int, classes: int) -> NDArray[np.intp]:
+    """The class of each of `count` samples, or -1 where the core gave none."""
+    answers = np.full(count, -1)
+    for index, result in enumerate(seen.results[:count]):
+        if result.answer is not None and result.answer < classes:
+            answers[index] = result.answer
+    return answers
+
+
+def _coverage(
+    design: Design, tables: checks.Tables, traces: list[dict[str, Symbols]]
+) -> dict[str, int]:
+    used = (np.unique(np.concatenate([t[n.inputs[0]] for t in traces])) for n in design.nodes)
+    return {
+        "table_entries": sum(len(t) for ports in tables.values() for t, _ in ports.values()),
+        "node_rows": sum(design.input_sizes(node)[0] for node in design.nodes),
+        "node_rows_used": sum(map(len, used)),
+    }
