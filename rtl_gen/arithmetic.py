@@ -9,7 +9,7 @@ from amaranth.hdl import Module, Signal, Value
 
 from din_hw.design.layout import bits_for
 from rtl_gen.cells import Shape, symbol_ports
-from rtl_gen.logic import look_up, resize, select
+from rtl_gen.logic import look_up, resize, select, wire
 
 Item = TypeVar("Item")
 
@@ -119,7 +119,7 @@ class DistanceShape(Shape):
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         terms = []
         for axis, ceiling in enumerate(self.ceilings):
-            cost = look_up(ports[f"costs_{axis}"], bits_for(ceiling + 1), ports[f"in_{axis}"])
+            cost = look_up(m, ports[f"costs_{axis}"], bits_for(ceiling + 1), ports[f"in_{axis}"])
             if self.latency:
                 cost = hold(m, ports["advance"], cost, f"cost_{axis}")
             terms.append(Term(cost, ceiling))
@@ -152,10 +152,12 @@ class ArgmaxShape(Shape):
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         def play(a: Candidate, b: Candidate) -> Candidate:
-            b_wins = b.score < a.score if self.smallest else b.score > a.score
+            b_wins = wire(
+                m, b.score < a.score if self.smallest else b.score > a.score, "later_wins"
+            )
             width = max(len(a.score), len(b.score))
-            score = select(b_wins, resize(b.score, width), resize(a.score, width))
-            return Candidate(score, select(b_wins, b.label, a.label))
+            score = select(m, b_wins, resize(b.score, width), resize(a.score, width))
+            return Candidate(score, select(m, b_wins, b.label, a.label))
 
         field = [
             Candidate(ports[f"in_{index}"], ports["labels"].word_select(index, self.output_width))

@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from amaranth.hdl import Cat, Const, Module, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Value
 
 from din_hw.design.layout import bits_for
-from rtl_gen.logic import edges_reached, last_reached, look_up, pack
+from rtl_gen.logic import edges_reached, last_reached, look_up, pack, wire
 
 SLOW = 3
 """The depth of a cell that needs a pipeline stage to itself."""
@@ -81,7 +81,7 @@ class TableShape(Shape):
         return _table_depth(bits_for(self.n_in))
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
-        return look_up(ports["symbols"], self.output_width, ports["in_0"])
+        return look_up(m, ports["symbols"], self.output_width, ports["in_0"])
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,7 @@ class EdgeShape(Shape):
         return bits_for(self.n_out)
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
-        reached = Signal(self.edges)
-        m.d.comb += reached.eq(edges_reached(ports["in_0"], ports["edges"]))
+        reached = edges_reached(m, ports["in_0"], ports["edges"])
         return last_reached(reached, ports["symbols"], self.output_width)
 
 
@@ -139,14 +138,11 @@ class RandomNodeShape(Shape):
         return bits_for(self.n_out)
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
-        reached = Signal(self.n_out - 1)
-        steps = []
-        for step in range(self.n_out - 1):
-            threshold = Signal(self.bits + 1, name=f"threshold_{step}")
-            table = ports[f"thresholds_{step}"]
-            m.d.comb += threshold.eq(look_up(table, self.bits + 1, ports["in_0"]))
-            steps.append(ports["draw"] >= threshold)
-        m.d.comb += reached.eq(Cat(steps))
+        thresholds = (
+            look_up(m, ports[f"thresholds_{step}"], self.bits + 1, ports["in_0"])
+            for step in range(self.n_out - 1)
+        )
+        reached = wire(m, Cat(ports["draw"] >= threshold for threshold in thresholds), "reached")
         width = self.output_width
         counts = Const(pack(range(self.n_out), width), self.n_out * width)
         return last_reached(reached, counts, width)
@@ -186,9 +182,10 @@ class MixerShape(Shape):
                 rows = range(stride * 2 ** len(mixed))
                 sums = [(row % stride + size * (row // stride)) % 2**width for row in rows]
                 table = Const(pack(sums, width), len(sums) * width)
-                mixed = look_up(table, width, Cat(digit, mixed))
+                mixed = look_up(m, table, width, Cat(digit, mixed))
             else:
                 # Shifts and adds, because a product would become a slow DSP block.
                 shifts = [bit for bit in range(size.bit_length()) if size >> bit & 1]
-                mixed = sum((mixed.shift_left(bit) for bit in shifts), digit)[: bits_for(count)]
+                total = sum((mixed.shift_left(bit) for bit in shifts), digit)
+                mixed = wire(m, total[: bits_for(count)], "mixed")
         return mixed

@@ -7,7 +7,7 @@ from din_hw.errors import InputError
 
 @dataclass(frozen=True)
 class Family:
-    """A Yosys command, the prefixes of the cell types to count, and nextpnr's name if it has one."""
+    """A Yosys command, the prefixes of the cell types to count, and its nextpnr, if any."""
 
     synth: str
     luts: tuple[str, ...]

@@ -6,37 +6,51 @@ Tables and edges arrive on ports that are tied to constants, and synthesis folds
 
 from collections.abc import Sequence
 
-from amaranth.hdl import Cat, Const, Mux, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
 _LONGEST_RIPPLE = 10  # bits: three LUT4s in a row
+
+
+def wire(m: Module, value: Value, name: str) -> Value:
+    """`value`, computed once. Amaranth emits an expression anew wherever it is used."""
+    signal = Signal(len(value), name=name)
+    m.d.comb += signal.eq(value)
+    return signal
 
 
 def resize(value: Value, width: int) -> Value:
     return Cat(value, Const(0, width))[:width]
 
 
-def select(choose: Value, if_set: Value, if_clear: Value) -> Value:
+def select(m: Module, choose: Value, if_set: Value, if_clear: Value) -> Value:
     """A multiplexer in gates. Before a flip-flop, Yosys would turn a real one with a constant
     input into a synchronous reset, which costs a LUT and packs badly."""
-    mask = choose.replicate(len(if_set))
+    mask = wire(m, choose, "choose").replicate(len(if_set))
     return (if_set & mask) | (if_clear & ~mask)
 
 
-def look_up(table: Value, width: int, index: Value) -> Value:
+def look_up(m: Module, table: Value, width: int, index: Value) -> Value:
     """Row `index` of a table whose row 0 is in the low bits. Rows past the end repeat others."""
     for bit in reversed(range((len(table) // width - 1).bit_length())):
         low, high = table[: width << bit], table[width << bit :]
-        choose = Mux if bit else select
-        table = Cat(choose(index[bit], high, low[: len(high)]), low[len(high) :])
+        choice = (index[bit], high, low[: len(high)])
+        chosen = Mux(*choice) if bit else select(m, *choice)
+        table = wire(m, Cat(chosen, low[len(high) :]), f"rows_{2**bit}")
     return table
 
 
-def edges_reached(code: Value, edges: Value) -> Value:
+def edges_reached(m: Module, code: Value, edges: Value) -> Value:
     """Bit k is `code` >= edge k. Gates, since a constant needs fewer LUTs than a carry chain."""
     width = len(code)
     count = len(edges) // width
-    pairs = [(code[bit].replicate(count), ~edges[bit::width]) for bit in range(width)]
-    return _compare(pairs, Const(-1, count).as_unsigned())
+    pairs = [
+        (
+            wire(m, code[bit].replicate(count), f"code_bit_{bit}"),
+            wire(m, ~edges[bit::width], f"edge_bit_{bit}_clear"),
+        )
+        for bit in range(width)
+    ]
+    return wire(m, _compare(pairs, Const(2**count - 1, count)), "reached")
 
 
 def _compare(pairs: Sequence[tuple[Value, Value]], if_equal: Value) -> Value:
@@ -45,7 +59,7 @@ def _compare(pairs: Sequence[tuple[Value, Value]], if_equal: Value) -> Value:
         low, high = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
         count = len(if_equal)
         above = _compare(high, Const(0, count))
-        not_below = _compare(high, Const(-1, count).as_unsigned())
+        not_below = _compare(high, Const(2**count - 1, count))
         return above | (not_below & _compare(low, if_equal))
     result = if_equal
     for code, clear in pairs:

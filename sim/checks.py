@@ -80,7 +80,8 @@ def table_fault(tables: Tables, record: Record) -> str | None:
             if difference:
                 row = min(((difference & -difference).bit_length() - 1) // width, len(entries) - 1)
                 entry = found >> row * width & 2**width - 1
-                return f"{name}.{port}, table row {row}: {entry} in the RTL, {entries[row]} in the model"
+                values = f"{entry} in the RTL, {entries[row]} in the model"
+                return f"{name}.{port}, table row {row}: {values}"
     return None
 
 

@@ -47,7 +47,7 @@ def node_matrix(node: RandomNode | HardNode) -> Laws:
 
 
 def mix_laws(laws: Sequence[Laws]) -> Laws:
-    """One row of (12)'s Kronecker product per sample. The first input is the low digit, as in (7)."""
+    """A row of (12)'s Kronecker product per sample; the first input is (7)'s low digit."""
     mixed = laws[0]
     for law in laws[1:]:
         mixed = (law[:, :, None] * mixed[:, None, :]).reshape(len(mixed), -1)

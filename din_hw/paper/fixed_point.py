@@ -74,7 +74,7 @@ def _draws(
 
 
 def _padded_matrices(network: Network) -> dict[str, Matrix]:
-    """Every table at the size of the largest. Added rows are never read, added symbols never sent."""
+    """Every table at the size of the largest. What is added is never read or sent."""
     n_out = max(node.n_out for node in network.nodes)
 
     def radices(node: FloatNode) -> list[int]:
