@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from din_hw.cli.options import ColumnFlags, CoreFlags, ReadFlags
 from din_hw.data.frames import encode_frame, infer_layout
 from din_hw.data.load import load_rows
+from din_hw.description.length import description_length
 from din_hw.design.layout import Codes
 from din_hw.errors import CheckError
 from din_hw.files import staged, write_file
@@ -82,6 +83,7 @@ class Trained:
             "unused_features": model.design.unused_features,
             "nodes": len(model.design.nodes),
             "lut_cost": self.lut_cost,
+            "description_length": asdict(description_length(model, samples)),
             "training": {
                 "rows": len(samples),
                 "accuracy": accuracy(answers, samples.labels),

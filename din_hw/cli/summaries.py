@@ -132,7 +132,19 @@ def _model(facts: Facts) -> Lines:
         lines.append(("Budget", f"{spent}, by Yosys on the plain core"))
     if facts["unused_features"]:
         lines.append(("Unused", _some(facts["unused_features"])))
-    return lines
+    return lines + _description(facts["description_length"])
+
+
+def _description(length: Facts) -> Lines:
+    parts = f"{length['model_bits']:,.0f} model + {length['error_bits']:,.0f} errors"
+    rote = f"{length['ratio']:.2f} times rote learning ({length['rote_bits']:,.0f})"
+    frequency = f"the class-frequency code ({length['frequency_bits']:,.0f} bits)"
+    verdict = (
+        f"beats {frequency}"
+        if length["beats_frequency"]
+        else f"does not beat {frequency}: too large a model for these rows, or no pattern"
+    )
+    return [("Description", f"{length['total_bits']:,.0f} bits = {parts}; {rote}"), ("", verdict)]
 
 
 def _recall(recall: Mapping[str, float | None]) -> tuple[str, str]:

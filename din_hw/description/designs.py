@@ -1,0 +1,147 @@
+"""The code for a design. docs/description-length.md sets it out.
+
+The receiver holds the layout, the classes and the rows' inputs. From the message it can build a
+design with the same exact law. Names, LFSRs and whatever cannot sway the answer are not sent.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from din_hw.binning import EDGE_RULES, fit_quantiser
+from din_hw.description.codes import Meter
+from din_hw.design.cells import Argmax, Cell, Distance, HardNode, Quantiser, RandomNode
+from din_hw.design.graph import Design
+from din_hw.samples import Samples
+
+KINDS = ("quantiser", "mixer", "random_node", "hard_node", "adder", "distance", "argmax")
+
+
+def describe(design: Design, samples: Samples, rule: str, meter: Meter) -> None:
+    """Send `design` to `meter`, depth first from the root. `rule` may have placed its edges."""
+    sender = _Sender(design, samples, rule, meter)
+    # A stack of generators, since a deep network would overflow Python's.
+    stack = [sender.cell(design.root, "root")]
+    while stack:
+        if wanted := next(stack[-1], None):
+            stack.append(sender.cell(*wanted))
+        else:
+            stack.pop()
+
+
+def send_thresholds(meter: Meter, node: str, rows: Sequence[tuple[int, ...]], bits: int) -> None:
+    """A row is certain of one symbol, or repeats one of the node's rows, or is spelt out."""
+    n_out = len(rows[0]) + 1
+    for row in rows:
+        steps = (0, *row, 2**bits)
+        possible = [symbol for symbol in range(n_out) if steps[symbol] < steps[symbol + 1]]
+        meter.symbol("certain", len(possible) == 1, 2)
+        if len(possible) == 1:
+            meter.symbol((node, "symbol"), possible[0], n_out)
+        elif not meter.repeats((node, "row"), row):
+            meter.choice(len(possible) - 2, n_out - 1)
+            meter.subset(possible, n_out)
+            meter.subset([steps[symbol] - 1 for symbol in possible[1:]], 2**bits - 1)
+
+
+class _Sender:
+    def __init__(self, design: Design, samples: Samples, rule: str, meter: Meter) -> None:
+        self._design, self._samples, self._rule, self._meter = design, samples, rule, meter
+        self._cells = {cell.name: cell for cell in design.cells}
+        self._sent: dict[str, int] = {}
+
+    def cell(self, cell: Cell, reader: str) -> Iterator[tuple[Cell, str]]:
+        """Send one cell. Yields each new input, to be sent in full before this one goes on."""
+        meter, sizes = self._meter, self._design.input_sizes(cell)
+        meter.symbol((reader, "kind"), KINDS.index(cell.kind), len(KINDS))
+        if isinstance(cell, Quantiser):
+            self._quantiser(cell)
+        elif isinstance(cell, RandomNode | HardNode):
+            # Rows past the input's alphabet are padding, and a collapsed node needs no input.
+            rows = (cell.table if isinstance(cell, HardNode) else cell.thresholds)[: sizes[0]]
+            collapsed = len(set(rows)) == 1
+            meter.symbol("collapsed", collapsed, 2)
+            if not collapsed:
+                yield from self._inputs(cell)
+            self._node(cell, 1 if collapsed else len(rows))
+        elif isinstance(cell, Distance):
+            yield from self._distance(cell, sizes)
+        else:
+            self._number((cell.kind, "inputs"), len(sizes) - 2)
+            yield from self._inputs(cell)
+            if isinstance(cell, Argmax):
+                meter.choice(cell.smallest, 2)
+                self._symbols(cell.labels)
+        self._sent[cell.name] = len(self._sent)
+
+    def _inputs(self, cell: Cell) -> Iterator[tuple[Cell, str]]:
+        for name in cell.inputs:
+            if self._sent:
+                self._meter.symbol((cell.kind, "shared"), name in self._sent, 2)
+            if name in self._sent:
+                self._meter.choice(self._sent[name], len(self._sent))
+            else:
+                yield self._cells[name], cell.kind
+
+    def _node(self, cell: RandomNode | HardNode, rows: int) -> None:
+        self._number("alphabet", cell.n_out - 1)
+        if isinstance(cell, HardNode):
+            self._meter.table(cell.table[:rows], cell.n_out)
+        else:
+            self._number("threshold bits", cell.bits - 1)
+            send_thresholds(self._meter, cell.name, cell.thresholds[:rows], cell.bits)
+
+    def _distance(self, cell: Distance, sizes: Sequence[int]) -> Iterator[tuple[Cell, str]]:
+        if not self._meter.repeats("axes", (cell.inputs, cell.ordered, cell.mismatch)):
+            self._meter.count(len(sizes) - 1)
+            yield from self._inputs(cell)
+            for ordered, mismatch in zip(cell.ordered, cell.mismatch, strict=True):
+                self._number("ordered", ordered)
+                self._number("mismatch", mismatch)
+        for axis, (centre, size) in enumerate(zip(cell.centre, sizes, strict=True)):
+            self._meter.symbol(("centre", axis, size), centre, size)
+
+    def _quantiser(self, cell: Quantiser) -> None:
+        meter, fields = self._meter, self._design.layout.fields
+        field = fields[cell.field]
+        meter.choice(cell.field, len(fields))
+        levels = len(cell.symbols) - field.has_missing
+        by_rule = levels > 0 and self._follows_rule(cell, levels)
+        meter.symbol("by rule", by_rule, 2)
+        if by_rule:
+            if field.kind == "number":
+                meter.symbol("rule", list(EDGE_RULES).index(self._rule), len(EDGE_RULES))
+                self._number("levels", levels - 1)
+            return
+        self._edges([edge - field.lowest - 1 for edge in cell.edges], 2**field.width - 1)
+        counting = cell.symbols == tuple(range(len(cell.symbols)))
+        meter.symbol("counting", counting, 2)
+        if not counting:
+            self._symbols(cell.symbols)
+
+    def _follows_rule(self, cell: Quantiser, levels: int) -> bool:
+        """Whether the receiver can place these bins from the rows, as training did."""
+        if self._rule not in EDGE_RULES:
+            return False
+        made = fit_quantiser(self._samples, cell.field, EDGE_RULES[self._rule], levels)
+        return (made.edges, made.symbols) == (cell.edges, cell.symbols)
+
+    def _edges(self, edges: Sequence[int], among: int) -> None:
+        """A run at an even pitch from the first edge, and then the others one by one."""
+        self._number("edges", len(edges))
+        if len(edges) < 3:
+            self._meter.subset(edges, among)
+            return
+        gaps = [b - a for a, b in pairwise(edges)]
+        run = next((index for index, gap in enumerate(gaps) if gap != gaps[0]), len(gaps))
+        self._meter.subset(edges[:2], among)
+        self._number("uneven edges", len(gaps) - run)
+        past = edges[run] + 1
+        self._meter.subset([edge - past for edge in edges[run + 1 :]], among - past)
+
+    def _symbols(self, symbols: Sequence[int]) -> None:
+        self._number("alphabet", max(symbols))
+        self._meter.table(symbols, max(symbols) + 1)
+
+    def _number(self, context: object, value: int) -> None:
+        if not self._meter.repeats(context, value):
+            self._meter.count(value)
