@@ -4,9 +4,10 @@ import logging
 import re
 from collections.abc import Iterator
 
+from din_hw import limits
 from din_hw.data.lines import BLOCK, Lines
 from din_hw.data.messages import counted, quoted
-from din_hw.data.table import Grid, Record, Table, check_size, distinct_names
+from din_hw.data.table import Grid, Record, Table, check_bytes, check_size, distinct_names
 from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ Kind = str | tuple[str, ...]
 
 
 def is_arff(lines: Lines) -> bool:
-    first = next((line for line in map(str.strip, lines) if line and line[0] != "%"), "")
+    first = next((line for line in map(str.strip, lines.top()) if line and line[0] != "%"), "")
     return first.lower().startswith(("@relation", "@attribute"))
 
 
@@ -36,8 +37,10 @@ def read_arff(lines: Lines) -> Table:
     mended: list[int] = []
     for first, text in lines.blocks(max(BLOCK, 4096 * grid.width)):
         plain = first > data_line and not any(mark in text for mark in "'\"%{")
-        if plain and grid.add_plain(text, first, ","):
+        if plain and grid.add_regular(text, first, ","):
             continue
+        if re.search(r"(?m)^[ \t]*{", text):
+            check_bytes(lines.count * sum(map(len, zeros)), limits.MAX_SPELT_OUT_BYTES)
         records: list[Record] = []
         for line, content in enumerate(text.split("\n"), first):
             if line > data_line and (content := _without_comment(content)):
@@ -62,7 +65,7 @@ def read_arff(lines: Lines) -> Table:
 def _read_header(lines: Lines) -> tuple[list[str], list[Kind], int]:
     names: list[str] = []
     kinds: list[Kind] = []
-    for line, text in enumerate(map(_without_comment, lines), 1):
+    for line, text in enumerate(map(_without_comment, lines.top()), 1):
         if text.lower() == "@data" and names:
             return names, kinds, line
         if match := _ATTRIBUTE.fullmatch(text):

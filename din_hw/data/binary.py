@@ -81,9 +81,8 @@ def read_workbook(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Ta
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         shown = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-        name = read.sheet or next(
-            (name for name in shown if any(_sheet_rows(sheets[name], read))), next(iter(sheets))
-        )
+        # The first sheet with a table on it, as a cover sheet may come before.
+        name = read.sheet or max(shown or sheets, key=lambda name: _tabularity(sheets[name], read))
         if name not in sheets:
             raise InputError(f"it has no sheet {quoted(name)}, only {listed(sheets)}")
         if len(sheets) > 1 and not read.sheet:
@@ -100,6 +99,11 @@ def read_workbook(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Ta
     return headed_table(grid, heading, expected)
 
 
+def _tabularity(sheet: Any, read: ReadOptions) -> int:
+    widths = [len(cells) for _, cells in islice(_sheet_rows(sheet, read), 20)]
+    return bool(widths) + (sum(width > 1 for width in widths) > 1)
+
+
 def _sheet_rows(sheet: Any, read: ReadOptions) -> Iterator[Record]:
     sheet.reset_dimensions()  # some programs state them wrongly
     size = 0
@@ -107,7 +111,7 @@ def _sheet_rows(sheet: Any, read: ReadOptions) -> Iterator[Record]:
         check_size(line, max(1, len(values)))
         cells = [_cell_text(value, read.decimal or ".") for value in values]
         size += sum(map(len, cells))  # many cells can share one long text
-        check_bytes(size, limits.MAX_WORKBOOK_BYTES)
+        check_bytes(size, limits.MAX_SPELT_OUT_BYTES)
         while cells and not cells[-1]:
             cells.pop()
         if cells and line > (read.skip_rows or 0):

@@ -4,7 +4,6 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,12 +17,13 @@ from numpy.typing import NDArray
 from din_hw.data import spelling
 from din_hw.data.messages import annotated, listed, quoted
 from din_hw.data.options import ReadOptions
-from din_hw.data.spelling import BLANKS, GAP_WORDS, NUMBER, UNIT_SIGN, may_be_gap
+from din_hw.data.spelling import BLANKS, DOUBTFUL_WORDS, GAP_WORDS, NUMBER, UNIT_SIGN, may_be_gap
 from din_hw.data.table import Table
 from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
 
+_USUAL_GAPS = pa.array(BLANKS | GAP_WORDS | DOUBTFUL_WORDS)
 _EITHER_WAY = r"^\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*$"
 """1,234 and 1.234: a thousand, or little more than one."""
 
@@ -47,7 +47,7 @@ class Cells:
         self._gap_numbers = [
             float(text) for text in self._stated_gaps if spelling.all_numbers([text])
         ]
-        self.gaps_among_numbers: set[str] = set()
+        self._gaps_among_numbers: set[str] = set()
         self._gaps_among_words: dict[str, str] = {}
         self._remarks: dict[str, list[str]] = {}
 
@@ -65,6 +65,8 @@ class Cells:
         encoded = encoded.combine_chunks()
         distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
         texts = [spelling.spell(value) for value in distinct]
+        if self._has_decimal_commas(name, texts, known or ()):
+            texts = [text.replace(",", ".") for text in texts]
         declared = self.table.categories.get(name)
         real = {*self._read.not_missing, *(declared or ()), *(known or ())}
         stated = set(map(spelling.meaning, self._stated_gaps))
@@ -76,7 +78,7 @@ class Cells:
                 return True
             if text in real or not may_be_gap(text):
                 return False
-            if sure or text in BLANKS or text in self.gaps_among_numbers:
+            if sure or text in BLANKS or text in self._gaps_among_numbers:
                 return True
             if text.lower() in GAP_WORDS:
                 self._gaps_among_words[name] = text
@@ -106,38 +108,57 @@ class Cells:
     def report(self) -> None:
         for remark, names in self._remarks.items():
             log.info("Read %s in %s.", remark, listed(names))
+        if words := sorted(self._gaps_among_numbers - BLANKS - self._stated_gaps):
+            log.info("Read %s as a gap; --not-missing overrides.", listed(words))
         if self._gaps_among_words:
             notes = {name: quoted(word) for name, word in self._gaps_among_words.items()}
             log.info(
                 "Read a word as a gap in %s; --not-missing makes it a category.", annotated(notes)
             )
 
+    def _has_decimal_commas(self, name: str, texts: list[str], known: Collection[str]) -> bool:
+        """Whether a model's numeric categories, such as 1.5, are written 1,5 here."""
+        if not (known and spelling.all_numbers(known) and any("," in text for text in texts)):
+            return False
+        return self._decimal_mark(name) == ","
+
     def _parse(self, name: str) -> Numbers:
         column = self.table.columns[name]
         mark = self._decimal_mark(name)
-        if mark == ".":
-            with suppress(pa.ArrowInvalid):
-                column[:100].cast(pa.float64())  # a failing cast is slow, so try a little first
-                return _plain(column.cast(pa.float64()))
+        if mark == "." and (quick := self._parse_plain(column)):
+            return quick
         encoded = column.dictionary_encode().combine_chunks()
         texts, rows = encoded.dictionary, encoded.indices.to_numpy()
         values, remarks = _to_numbers(texts, mark)
-        others = np.flatnonzero(np.isnan(values))
-        is_word = np.zeros(len(texts), bool)
-        gaps = set()
-        for index, text in zip(others, texts.take(others).to_pylist(), strict=True):
-            if text in self._stated_gaps or (
-                may_be_gap(text) and text not in self._read.not_missing
-            ):
-                gaps.add(text)
-            else:
-                is_word[index] = True
-        if not is_word.any():
-            if len(others) < len(texts):
-                self.gaps_among_numbers |= gaps
+        gaps = self._gaps_in(texts)
+        is_word = np.isnan(values) & ~np.asarray(pc.is_in(texts, pa.array(gaps, pa.string())))
+        if not is_word.any() and not np.isnan(values).all():
+            self._gaps_among_numbers |= gaps
             for remark in remarks:
                 self._remarks.setdefault(remark, []).append(name)
         return Numbers(values[rows], np.flatnonzero(is_word[rows]), int(is_word.sum()))
+
+    def _parse_plain(self, column: pa.ChunkedArray) -> Numbers | None:
+        """The quick way, for plain numbers and the gaps that the top of the column shows."""
+        gaps = self._gaps_in(column[:1000].unique()) | BLANKS - set(self._read.not_missing)
+        is_gap = pc.is_in(column, pa.array(gaps, pa.string()))
+        if pc.any(is_gap).as_py():
+            column = pc.if_else(is_gap, None, column)
+        try:
+            column[:100].cast(pa.float64())  # a failing cast is slow, so try a little first
+            found = _plain(column.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        if column.null_count < len(column):
+            self._gaps_among_numbers |= gaps
+        return found
+
+    def _gaps_in(self, texts: pa.Array) -> set[str]:
+        """Those of the texts that are gaps if they stand among numbers."""
+        usual = pc.is_in(pc.utf8_lower(texts), _USUAL_GAPS)
+        return (
+            set(texts.filter(usual).to_pylist()) - set(self._read.not_missing) | self._stated_gaps
+        )
 
     def _decimal_mark(self, name: str) -> str:
         """As stated, or as the column shows, or as all other columns show."""
@@ -146,7 +167,9 @@ class Cells:
         shown = self._marks.get(name, ".")
         if shown != "either":
             return shown
-        if len(others := set(self._marks.values()) - {"either"}) == 1:
+        others = set(self._marks.values()) - {"either"}
+        # Between commas, another column's "1,2" is too weak a sign: it may be a list.
+        if len(others) == 1 and others != {self.table.separator}:
             return others.pop()
         column = self.table.columns[name]
         commas = pc.any(pc.match_substring(column, ",")).as_py()

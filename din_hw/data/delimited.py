@@ -3,9 +3,10 @@
 import csv
 import io
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
 from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table, usual_width
 from din_hw.data.lines import BLOCK, Lines
@@ -33,7 +34,8 @@ def read_delimited(lines: Lines, read: ReadOptions, expected: Expected) -> Table
         if line < heading.first_line:
             text = "".join(islice(io.StringIO(text), heading.first_line - line, None))
             line = heading.first_line
-        if '"' not in text and "#" not in text and grid.add_plain(text, line, separator):
+        commented = text.startswith("#") or "\n#" in text
+        if grid.width > 1 and not commented and grid.add_regular(text, line, separator):
             continue
         # A quoted cell may run on into the next block.
         while text.count('"') % 2 and (following := next(blocks, None)):
@@ -64,21 +66,22 @@ def _records(lines: Iterable[str], first_line: int, separator: str) -> Iterator[
     """The rows that are not blank lines, the slow way, which knows about quotes."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    # The last line shows a quote left open, which would otherwise swallow the rows below it.
-    end = "\0"
-    reader = csv.reader(chain(lines, [end]), delimiter=separator, skipinitialspace=True)
+    # With a line to spare, a quote that is never closed always spans lines.
+    source, copy = tee(chain(lines, ["\n"]))
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     line = first_line
     try:
         for cells in reader:
-            if cells == [end]:
-                return
-            if cells and cells[-1].endswith(end):
-                raise csv.Error
-            if reader.line_num + first_line - line > 1:
-                _check_line_breaks(cells, separator)
-            if len(cells) > 1 or "".join(cells).strip():
+            written = list(islice(copy, first_line + reader.line_num - line))
+            if len(written) > 1:
+                # A stray quote would swallow the rows below it, so these must be by the book.
+                unpadded = (
+                    re.sub('" +', '"', text) if separator != " " else text for text in written
+                )
+                next(csv.reader(unpadded, reader.dialect, strict=True))
+            if len(cells) > 1 or written[0].strip():
                 yield line, cells
-            line = first_line + reader.line_num
+            line += len(written)
     except csv.Error:
         raise InputError(
             f"line {line} opens a quote that is not closed, or has a cell of more than "
@@ -86,18 +89,9 @@ def _records(lines: Iterable[str], first_line: int, separator: str) -> Iterator[
         ) from None
 
 
-def _check_line_breaks(cells: list[str], separator: str) -> None:
-    """Two stray quotes make one cell of all the rows between them."""
-    for cell in cells:
-        if "\n" in cell and separator != " " and len(cells) > 2:
-            parts = cell.split("\n")
-            if cell.count(separator) == (len(parts) - 1) * (len(cells) - 1):
-                raise csv.Error
-
-
 def _head(lines: Lines, skipped: int, separator: str) -> Iterator[Record]:
     cells_left, rows_left = 2_000_000, HEAD_ROWS
-    for line, cells in _records(islice(lines, skipped, None), skipped + 1, separator):
+    for line, cells in _records(lines.top(skipped), skipped + 1, separator):
         if separator != " ":  # which is also tried on tables with blanks inside their cells
             check_size(1, len(cells))
         if any(cells := [cell.strip() for cell in cells]):
@@ -109,7 +103,7 @@ def _head(lines: Lines, skipped: int, separator: str) -> Iterator[Record]:
 
 def _find_separator(lines: Lines, skipped: int, expected: Expected) -> str:
     """The separator that gives the most rows the same number of cells."""
-    top = list(islice(filter(str.strip, islice(lines, skipped, None)), HEAD_ROWS))
+    top = list(islice(filter(str.strip, lines.top(skipped)), HEAD_ROWS))
     if top and top[0].strip().strip('"') in expected.names:
         return "\t"  # one column, whose cells may hold commas or blanks
 

@@ -93,17 +93,19 @@ def _exponent(values: NDArray[Any], has_missing: bool) -> int:
     if whole and _width(int(low), int(high) + has_missing) <= limits.MAX_FIELD_BITS:
         return 0
     size, signed = max(-low, high), low < 0
-    exponent = _finest(size, EXACT_BITS)
-    if whole or not is_exact(values, 10, exponent):
-        exponent = _finest(size, ROUNDED_BITS - signed)
-        distinct = np.unique(values).astype(np.float64)
-        bulk = np.unique(np.quantile(distinct, np.arange(1, 16) / 16, method="lower"))
-        if len(bulk) > 1:
-            step = float(np.diff(bulk / 2).min()) * 2 / BULK_STEPS
-            needed = math.ceil(-math.log10(np.clip(step, 1e-300, 1e300)))
-            # Far outliers saturate rather than flatten the bulk, but the bulk itself must fit.
-            room = _finest(float(np.abs(bulk).max()), limits.MAX_FIELD_BITS - signed)
-            exponent = max(exponent, min(needed, room))
+    finest = _finest(size, EXACT_BITS)
+    for exponent in range(max(0, finest - 7), finest + 1):  # 20 bits hold no more than 7 digits
+        if is_exact(values, 10, exponent):
+            return exponent
+    exponent = _finest(size, ROUNDED_BITS - signed)
+    distinct = np.unique(values).astype(np.float64)
+    bulk = np.unique(distinct[(len(distinct) - 1) * np.arange(1, 16) // 16])
+    if len(bulk) > 1:
+        step = float(np.diff(bulk / 2).min()) * 2 / BULK_STEPS
+        needed = math.ceil(-math.log10(np.clip(step, 1e-300, 1e300)))
+        # Far outliers saturate rather than flatten the bulk, but the bulk itself must fit.
+        room = _finest(float(np.abs(bulk).max()), limits.MAX_FIELD_BITS - signed)
+        exponent = max(exponent, min(needed, room))
     while exponent > 0 and is_exact(values, 10, exponent - 1):
         exponent -= 1
     return exponent

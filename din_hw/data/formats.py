@@ -67,7 +67,7 @@ def _read_zip(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Table:
     with ZipFile(stream) as archive:
         size = sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" in archive.namelist():
-            check_bytes(size, limits.MAX_WORKBOOK_BYTES)
+            check_bytes(size, limits.MAX_SPELT_OUT_BYTES)
             return read_workbook(stream, read, expected)
         if all(name.endswith(".npy") for name in archive.namelist()):
             check_bytes(size, limits.MAX_DATA_BYTES)

@@ -78,7 +78,7 @@ def encode_frame(layout: Layout, features: pd.DataFrame) -> Codes:
             gaps, undefined = rows < 0, out < 0
             counts = {_UNSEEN: np.count_nonzero(undefined & ~gaps)}
         out[undefined] = field.highest if field.has_missing else field.filler
-        counts[_FILLED] = 0 if field.has_missing else np.count_nonzero(gaps)
+        counts[_FILLED] = np.count_nonzero(gaps & (not field.has_missing))
         for message, count in counts.items():
             if count:
                 trouble[message][field.name] = int(count)
@@ -120,7 +120,9 @@ def _numbers(name: str, column: pd.Series) -> NDArray[Any]:
         # Half precision is too coarse to tell a decimal from its neighbours.
         return column.to_numpy(np.float64 if column.dtype == np.float16 else None)
     if column.dtype.kind in "biuf":
-        return column.to_numpy(np.float64, na_value=np.nan)
+        return column.to_numpy(
+            np.float32 if column.dtype == "Float32" else np.float64, na_value=np.nan
+        )
     rows, texts = _factorised(column)
     values = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(np.float64)
     for index in np.flatnonzero(np.isnan(values)):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from din_hw.data.messages import counted, quoted
 from din_hw.data.options import ReadOptions
 from din_hw.data.spelling import is_date, is_number, may_be_gap
-from din_hw.data.table import Grid, Record, Table, distinct_names, numbered_names
+from din_hw.data.table import Grid, Record, Table, distinct_names, numbered_names, tidy_name
 from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -44,8 +44,14 @@ def find_heading(head: Sequence[Record], read: ReadOptions, expected: Expected) 
     """Judge by `head`, the first rows that are not blank."""
     if not head:
         raise InputError("it holds no rows")
+    if len(head) == 1 and not expected.from_model:
+        raise InputError("it holds only one row")
     rows = [cells for _, cells in head]
     width = _width(rows)
+    if width == 1 and not expected.from_model:
+        raise InputError(
+            f"it has only one column ({quoted(rows[-1][0])}); see --separator and --skip-rows"
+        )
     start = 0 if read.skip_rows is not None else _count_titles(rows, width, read, expected)
     if start:
         title = quoted(" ".join(filter(None, rows[0])))
@@ -75,7 +81,12 @@ def headed_table(grid: Grid, heading: Heading, expected: Expected) -> Table:
     header = heading.header
     table = grid.table(distinct_names(header) if header else numbered_names(heading.width))
     table.named = header is not None
-    blank, repeated = np.ones(len(table), bool), np.full(len(table), table.named)
+    if header and not header[0]:
+        table.index = next(iter(table.columns))
+    # In a table of one column, an empty cell is a gap.
+    blank, repeated = np.full(len(table), grid.width > 1), np.full(len(table), table.named)
+    if grid.width == 1 and table.lines is not None and (np.diff(table.lines) > 1).any():
+        log.warning("Skipped blank lines in a table of one column; write ? for a gap.")
     for name, written in zip(list(table.columns), header or [""] * heading.width, strict=True):
         column = table.columns[name]
         if blank.any():
@@ -144,10 +155,11 @@ def _is_header(
     """Whether the first row differs from those below it as names do. None if it is unclear."""
     first = _as_names(rows[0], width)
     body = [row for row in rows[1:] if len(row) >= width and row != rows[0]]
-    named = [cell for cell in first if " ".join(cell.split()) in expected.names]
+    named = [cell for cell in first if tidy_name(cell) in expected.names]
+    named = [*set(named).difference(*body)]
     if any(not is_number(cell) and cell not in expected.values for cell in named):
         return True
-    if expected.from_model and 2 * len(set(named)) > len(expected.names):
+    if expected.from_model and 2 * len(named) > len(expected.names):
         return True
     votes: Counter[str] = Counter()
     for index, cell in enumerate(first[:width]):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from din_hw import limits
 from din_hw.data import spelling
 from din_hw.data.cells import Cells
-from din_hw.data.features import MANY, differ_in_case
+from din_hw.data.features import MANY
 from din_hw.data.messages import counted, listed, quoted
 from din_hw.data.options import ReadOptions
 from din_hw.errors import InputError
@@ -22,12 +22,16 @@ def find_classes(
     cells: Cells, target: str, read: ReadOptions, stated: bool
 ) -> tuple[tuple[str, ...], NDArray[np.intp]]:
     """The sorted classes, and each row's index among them or -1. `stated` allows any numbers."""
+    where, other = f"the target {quoted(target)}", "name another column with --target"
+    if (count := len(cells.table.columns[target].unique())) > limits.MAX_CATEGORIES:
+        raise InputError(
+            f"{where} is continuous or an identifier, with {count:,} different values; {other}"
+        )
     _refuse_doubtful_gap(cells, target, read)
     column = cells.categories(target).remove_unused_categories()
     texts = list(column.categories)
     classes = spelling.in_order(texts)
     labels = np.array([*spelling.positions(texts, classes), -1], np.intp)[column.codes]
-    where, other = f"the target {quoted(target)}", "name another column with --target"
     if len(classes) < 2:
         found = f"only the class {listed(classes)}" if classes else "no labels"
         raise InputError(f"{where} has {found}, and a classifier needs two classes; {other}")
@@ -51,8 +55,8 @@ def find_classes(
         )
     if doubtful := [text for text in classes if spelling.may_be_gap(text)]:
         log.info("Took %s as a class; if it means no label, use --missing.", listed(doubtful))
-    if differ_in_case(classes):
-        log.warning("Classes that differ only in case stay apart: %s.", listed(classes))
+    if pair := spelling.look_alike(classes):
+        log.warning("Kept apart the classes %s, which look alike.", listed(pair))
     words = [text for text in classes if not spelling.is_number(text)]
     if words and 2 * len(words) < len(classes):
         log.warning("Took %s as a class, though the other classes are numbers.", listed(words))

@@ -3,13 +3,15 @@
 import codecs
 import io
 from collections.abc import Iterator
+from itertools import islice
 from typing import BinaryIO
 
 from din_hw import limits
-from din_hw.data.table import check_bytes
+from din_hw.data.table import check_bytes, check_size
 from din_hw.errors import InputError
 
 BLOCK = 2**21
+TOP_LINES = 100_000
 
 
 class Lines:
@@ -21,6 +23,7 @@ class Lines:
             feeds += chunk.count(b"\n")
             returns += 0 if feeds else chunk.count(b"\r")
             check_bytes(size, limits.MAX_DATA_BYTES)
+            check_size(feeds + returns, 1)
             if size >= 4 * limits.MAX_LINE_CHARACTERS * (feeds + returns + 1):
                 raise _too_long()
         self.count = max(feeds, returns)
@@ -52,9 +55,10 @@ class Lines:
                 "(such as cp1252 or utf-16)"
             ) from None
 
-    def __iter__(self) -> Iterator[str]:
-        for _, block in self.blocks(2**16):
-            yield from io.StringIO(block)
+    def top(self, skipped: int = 0) -> Iterator[str]:
+        """Single lines from the top, as far down as any table starts."""
+        lines = (line for _, block in self.blocks(2**16) for line in io.StringIO(block))
+        return islice(lines, min(skipped, self.count + 1), min(skipped, self.count) + TOP_LINES)
 
 
 def _too_long() -> InputError:

@@ -105,6 +105,8 @@ def load_rows(
         cells = Cells(table, read)
         if not table.named:
             _name_by_position(cells, layout, classes, target, stated=read.header is False)
+        elif table.aliases and "y" in table.columns and target not in table.columns:
+            target = "y"
         frame = _frame_for(layout, cells)
         found = None
         if labels == "required":
@@ -192,13 +194,15 @@ def _name_by_position(
     spare = [f"extra {index}" for index in range(width - len(names))]
     table.columns = dict(zip([*names, *spare], table.columns.values(), strict=False))
     # Labels in their place are the only sign that the other columns are in theirs.
-    if target in table.columns and (spare or target != names[-1]):
+    if target in table.columns:
         texts = [text.removesuffix(".") for text in cells.categories(target, classes).categories]
         if texts and max(spelling.positions(texts, classes)) < 0:
-            raise InputError(
-                f"it has no header, and column {names.index(target) + 1} holds {listed(texts)} "
-                "where training had its labels; add a header with the model's column names"
+            doubt = (
+                f"column {names.index(target) + 1} holds {listed(texts)}, not the model's classes"
             )
+            if spare or target != names[-1]:
+                raise InputError(f"{doubt}; add a header with the model's column names")
+            log.warning("There is no header, and %s; check that the columns are in order.", doubt)
     if any(table.columns[name].unique().to_pylist() != [""] for name in spare):
         log.warning("Ignored the last %s, unknown to the model.", counted(len(spare), "column"))
 

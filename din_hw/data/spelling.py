@@ -29,6 +29,7 @@ UNIT_SIGN = r"[\s\xa0]?[$€£¥%][\s\xa0]?"
 
 _ANY_NUMBER = re.compile("|".join([*NUMBER.values(), HEXADECIMAL]))
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+_QUANTITY = re.compile(rf"[^\w#]{{0,3}}(?:{_ANY_NUMBER.pattern}) ?(?:°?[^\W\d_]{{1,5}}|\W{{0,2}})")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = (
     r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}"
@@ -41,6 +42,11 @@ _DATE = re.compile(rf"(?:{_DAY})(?:[T ]{_TIME})?|{_TIME}", re.IGNORECASE)
 def is_number(text: str) -> bool:
     """Whether the text is a number under either decimal mark."""
     return bool(_ANY_NUMBER.fullmatch(re.sub(UNIT_SIGN, "", text, count=1)))
+
+
+def is_quantity(text: str) -> bool:
+    """Whether the text is a number, perhaps with a unit or marks: `12 kg`, `<5`, `(1.5)`."""
+    return bool(_QUANTITY.fullmatch(text))
 
 
 def is_date(text: str) -> bool:
@@ -59,9 +65,20 @@ def spell(value: object) -> str:
 
 def meaning(text: str) -> Decimal | str:
     """Equal for `2` and `2.0`, for `TRUE` and `True`, and for both forms of an accented letter."""
+    text = text.strip()
     if _PLAIN_NUMBER.fullmatch(text):
         return Decimal(text)
     return text.lower() if text.lower() in ("true", "false") else unicodedata.normalize("NFC", text)
+
+
+def look_alike(texts: Iterable[str]) -> list[str]:
+    """Two such as `Yes` and `yes.`, if there are any. Single letters often differ on purpose."""
+    seen: dict[str, str] = {}
+    for text in texts:
+        outline = "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+        if seen.setdefault(outline, text) != text and len(seen[outline] + text) > 2:
+            return [seen[outline], text]
+    return []
 
 
 def all_numbers(texts: Iterable[str]) -> bool:

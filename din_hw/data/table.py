@@ -1,6 +1,7 @@
 """A file's rows and columns, before anything is decided about what the cells mean."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as pa_csv
 from numpy.typing import NDArray
 
 from din_hw import limits
@@ -15,6 +17,8 @@ from din_hw.data.messages import listed
 from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
+
+_ASCII_BLANKS = " \t\v\f\x1c\x1d\x1e\x1f"
 
 Record = tuple[int, list[str]]
 """A line number, and the cells that start on that line."""
@@ -26,6 +30,8 @@ class Table:
     """Trimmed text, or numbers where the format has them."""
     named: bool = True
     """False if the names are c1, c2, ... for want of a header."""
+    index: str | None = None
+    """A first column that the header leaves unnamed, as pandas and R do with row numbers."""
     lines: NDArray[np.int64] | None = None
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The categories that the file declares, by column."""
@@ -59,28 +65,42 @@ class Grid:
 
     def add(self, records: Sequence[Record]) -> None:
         rows = pa.array([cells for _, cells in records], pa.list_(pa.string()))
-        self._add(rows, np.array([line for line, _ in records], np.int64))
-
-    def add_plain(self, text: str, first_line: int, separator: str) -> bool:
-        """Add lines that hold no quotes, the quick way. Declines if any line is ragged."""
-        lines = pc.split_pattern(pa.array([text]), "\n").flatten()
-        trimmed = pc.utf8_trim_whitespace(lines)
-        filled = np.flatnonzero(pc.binary_length(trimmed).to_numpy())
-        if separator == " ":
-            rows = pc.ascii_split_whitespace(trimmed.take(filled))
-        else:
-            rows = pc.split_pattern(lines.take(filled), separator)
-        if (pc.list_value_length(rows).to_numpy() != self.width).any():
-            return False
-        self._add(rows, first_line + filled)
-        return True
-
-    def _add(self, rows: pa.ListArray, lines: NDArray[np.int64]) -> None:
         cells = pc.utf8_trim_whitespace(rows.flatten())
         starts = np.arange(len(rows)) * self.width
         for index, chunks in enumerate(self._chunks):
             chunks.append(cells.take(starts + index))
-        self._lines.append(lines)
+        self._lines.append(np.array([line for line, _ in records], np.int64))
+
+    def add_regular(self, text: str, first_line: int, separator: str) -> bool:
+        """Add a block the quick way, if each of its lines is one whole row. Otherwise decline."""
+        if '"' in text and (' "' in text or separator == " " or text.count('"') % 2):
+            return False
+        lines = text.split("\n")
+        filled = [index for index, line in enumerate(lines) if line]
+        if separator == " ":
+            text, separator = "\n".join(["\t".join(line.split()) for line in lines]), "\t"
+        content = text.encode()
+        names = numbered_names(self.width)
+        try:
+            block = pa_csv.read_csv(
+                pa.BufferReader(content),
+                pa_csv.ReadOptions(
+                    column_names=names, block_size=len(content) + 1, use_threads=False
+                ),
+                pa_csv.ParseOptions(delimiter=separator),
+                pa_csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                ),
+            )
+        except ValueError:
+            return False
+        if len(block) != len(filled):
+            return False
+        padded = not text.isascii() or any(blank in text for blank in _ASCII_BLANKS)
+        for chunks, column in zip(self._chunks, block.columns, strict=True):
+            chunks.extend((pc.utf8_trim_whitespace(column) if padded else column).chunks)
+        self._lines.append(first_line + np.array(filled, np.int64))
+        return True
 
     def table(self, names: Sequence[str]) -> Table:
         columns = (pa.chunked_array(chunks, pa.string()) for chunks in self._chunks)
@@ -90,6 +110,8 @@ class Grid:
 def check_size(rows: int, columns: int) -> None:
     if columns > limits.MAX_COLUMNS + 1:  # the target is one more
         raise InputError(f"{columns:,} columns are more than the limit of {limits.MAX_COLUMNS:,}")
+    if rows > limits.MAX_ROWS:
+        raise InputError(f"it has more rows than the limit of {limits.MAX_ROWS:,}")
     if rows * columns > limits.MAX_CELLS:
         raise InputError(
             f"{rows:,} rows of {columns:,} columns are more than the limit of "
@@ -106,9 +128,13 @@ def numbered_names(width: int) -> list[str]:
     return [f"c{position}" for position in range(1, width + 1)]
 
 
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
 def distinct_names(header: Iterable[str]) -> list[str]:
     """The header's names, with c1, c2, ... for empty ones and a suffix on repeated ones."""
-    given = [" ".join(name.split()) for name in header]
+    given = list(map(tidy_name, header))
     taken = set(given)
     uses: Counter[str] = Counter()
     names, repeats = [], []

@@ -1,0 +1,119 @@
+"""Fields and codes from data frames."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from din_hw.data.frames import encode_frame, infer_layout
+from din_hw.data.options import ColumnOptions
+from din_hw.errors import InputError
+
+
+def coded(values, **options):
+    frame = pd.DataFrame({"a": values})
+    layout = infer_layout(frame, ColumnOptions(**options))
+    return layout.fields[0], encode_frame(layout, frame)[:, 0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("values", "width", "exponent", "codes"),
+    [
+        ([0, 255], 8, 0, [0, 255]),
+        ([0, 255, np.nan], 9, 0, [0, 255, 511]),
+        (np.array([-128, 127], np.int8), 8, 0, [-128, 127]),
+        ([1000.0, 2.0**32 - 1], 32, 0, [1000, 2**32 - 1]),
+        ([0.1 + 0.2, 1.25], 7, 2, [30, 125]),
+        (np.array([0.1, 99.7], np.float32), 10, 1, [1, 997]),
+        (pd.array([0.1, 99.7, None], "Float32"), 10, 1, [1, 997, 1023]),
+        ([3e-12, 4.5e-11], 6, 12, [3, 45]),
+        ([1e20, 3e20], 15, -16, [10000, 30000]),
+        ([1 / 3, -2 / 3], 14, 4, [3333, -6667]),
+        ([-np.inf, 0, 3, np.inf], 4, 0, [-8, 0, 3, 7]),
+        ([np.nan, np.nan], 1, 0, [1, 1]),
+        ([None, None], 1, 0, [1, 1]),
+        (np.array([1, 2.5, None], object), 5, 1, [10, 25, 31]),
+    ],
+)
+def test_numbers_get_the_scale_that_they_need(values, width, exponent, codes):
+    field, found = coded(values)
+    assert (field.width, field.exponent, found) == (width, exponent, codes)
+
+
+def test_full_precision_takes_about_sixteen_bits():
+    field, _ = coded(np.random.default_rng(0).normal(0, 2, 1000))
+    assert 13 <= field.width <= 16
+
+
+@pytest.mark.parametrize("outlier", [1e5, 1e38])
+def test_an_outlier_does_not_flatten_the_bulk(outlier):
+    _, codes = coded([outlier, *np.random.default_rng(0).random(1000)])
+    assert len(set(codes)) > 100
+    assert codes[0] > max(codes[1:])
+
+
+@given(st.lists(st.floats() | st.floats(-9, 9) | st.integers(-(2**40), 2**40), min_size=1))
+def test_any_numbers_keep_their_order(values):
+    values = np.sort(np.array(values, float))
+    field, codes = coded(values)
+    assert codes == sorted(codes)
+    assert field.lowest <= codes[0]
+    assert [code > field.highest_value for code in codes] == np.isnan(values).tolist()
+
+
+@pytest.mark.parametrize(
+    ("coding", "width", "codes"),
+    [
+        ("u12", 12, [0, 0, 2, 4095]),
+        ("s16", 16, [-200, 0, 2, 5000]),
+        ("q8.4", 12, [-2048, -1, 24, 2047]),
+        ("uq8.4", 12, [0, 0, 24, 4095]),
+    ],
+)
+def test_stated_codings(coding, width, codes):
+    field, found = coded([-200, -0.0625, 1.5, 5000], inputs=(f"a={coding}",))
+    assert (field.width, found) == (width, codes)
+
+
+@pytest.mark.parametrize(
+    ("values", "categories", "codes"),
+    [
+        (["b", None, "a"], ("a", "b"), [1, 3, 0]),
+        (pd.Categorical(["low", "high"], ["low", "mid", "high"]), ("low", "mid", "high"), [0, 2]),
+        ([True, False], ("False", "True"), [1, 0]),
+        ([10.0, 2.0, np.nan], ("2", "10"), [1, 0, 3]),
+    ],
+)
+def test_categories(values, categories, codes):
+    field, found = coded(values, categorical=("a",))
+    assert (field.categories, found) == (categories, codes)
+
+
+@pytest.mark.parametrize(
+    ("allow_missing", "codes"),
+    [((), [[15, 1], [0, 1], [4, 0]]), (("n", "c"), [[14, 3], [0, 3], [15, 0]])],
+)
+def test_surprises_get_defined_codes_and_are_counted(caplog, allow_missing, codes):
+    training = pd.DataFrame({"n": [1, 4, 9], "c": ["u", "v", "v"]})
+    layout = infer_layout(training, ColumnOptions(allow_missing=allow_missing))
+    test = pd.DataFrame({"c": ["w", None, "u"], "other": 0, "n": [99, -np.inf, np.nan]})
+    assert encode_frame(layout, test).tolist() == codes
+    assert "Saturated 2 cells" in caplog.text
+    assert "1 cell of categories that training never saw" in caplog.text
+    assert ("Filled 2 cells" in caplog.text) == (not allow_missing)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        (pd.to_datetime(["2024-01-01"]), {}, "datetime"),
+        (["1", "many"], {"numeric": ("a",)}, "'many' in column 'a'"),
+        (range(5000), {"categorical": ("a",)}, "limit"),
+        ([1], {"inputs": ("a=u33",)}, "1 to 32 bits"),
+        ([1], {"inputs": ("b=u3",)}, "no feature is called 'b'"),
+    ],
+)
+def test_unusable_columns_are_named(values, options, message):
+    with pytest.raises(InputError, match=message):
+        coded(values, **options)
