@@ -1,1 +1,45 @@
-"""From a table of labelled data to a tiny, verified FPGA classifier."""
+"""From a table of labelled data to a tiny, verified FPGA classifier.
+
+The names in `__all__` are the public interface; docs/python.md describes them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from din_hw.errors import CheckError, InputError
+from din_hw.version import __version__
+
+if TYPE_CHECKING:
+    from din_hw.estimator import DINClassifier
+    from din_hw.model import Model
+    from din_hw.paper.matrices import Branch, Leaf, from_matrices
+
+__all__ = [
+    "Branch",
+    "CheckError",
+    "DINClassifier",
+    "InputError",
+    "Leaf",
+    "Model",
+    "__version__",
+    "from_matrices",
+]
+
+# Imported on first use, so that `din-hw --help` does not wait for NumPy.
+_HOMES = {
+    "Branch": "din_hw.paper.matrices",
+    "DINClassifier": "din_hw.estimator",
+    "Leaf": "din_hw.paper.matrices",
+    "Model": "din_hw.model",
+    "from_matrices": "din_hw.paper.matrices",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'din_hw' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,7 @@
 import re
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from din_hw import limits
 from din_hw.design.calibration import ScoreLaw, SymbolLaw
 from din_hw.design.graph import Design
+from din_hw.design.law import exact_law
 from din_hw.design.layout import Codes
 from din_hw.design.simulate import simulate
 from din_hw.errors import InputError
@@ -50,6 +51,12 @@ class Model(Frozen):
     def classes(self) -> tuple[str, ...]:
         return self.design.classes
 
+    def encode(self, data: Any) -> Codes:
+        """The input codes of a file, a data frame, or an array of raw values in field order."""
+        from din_hw.rows import encode_rows
+
+        return encode_rows(self.design, self.target, data, scored=False)[0]
+
     def probabilities(self, codes: Codes) -> NDArray[np.float64]:
         """The float reference: rows by classes."""
         return self.reference.probabilities(self.design, codes)
@@ -59,6 +66,17 @@ class Model(Frozen):
         if isinstance(self.reference, Network):
             return self.probabilities(codes).argmax(axis=1)
         return self.simulate(codes)  # the same class, and ties fall as they do in the core
+
+    def sample(self, codes: Codes, seed: int = 0) -> NDArray[np.integer]:
+        """The paper's run of the float network, in which every node draws its output."""
+        if not isinstance(self.reference, Network):
+            return self.simulate(codes)
+        symbols = self.reference.sample(codes, np.random.default_rng(seed))
+        return symbols[self.reference.nodes[-1].name]
+
+    def exact_law(self, codes: Codes) -> NDArray[np.float64]:
+        """The class probabilities of the quantised design: rows by classes."""
+        return exact_law(self.design, codes)
 
     def simulate(self, codes: Codes) -> NDArray[np.integer]:
         """The class indices that the hardware gives for these rows, sent in order from reset."""

@@ -12,19 +12,24 @@ from din_hw.data import spelling
 from din_hw.data.frames import encode_frame
 from din_hw.data.load import load_rows
 from din_hw.data.options import ReadOptions
+from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.errors import InputError
-from din_hw.model import Model
 
 
 def encode_rows(
-    model: Model, data: Any, labels: Any = None
+    design: Design, target: str, data: Any, labels: Any = None, *, scored: bool = True
 ) -> tuple[Codes, NDArray[np.intp] | None]:
     """Codes and class indices from a file, a data frame, or an array in the fields' order."""
-    layout = model.design.layout
+    layout = design.layout
     if isinstance(data, str | PathLike):
         rows = load_rows(
-            Path(data), ReadOptions(), layout, model.classes, model.target, labels="optional"
+            Path(data),
+            ReadOptions(),
+            layout,
+            design.classes,
+            target,
+            labels="optional" if scored else "ignore",
         )
         codes, found = rows.codes, rows.labels
     else:
@@ -33,10 +38,10 @@ def encode_rows(
             if frame.shape[1] != len(layout.fields):
                 raise InputError(f"expected {len(layout.fields)} columns, got {frame.shape[1]}")
             frame = frame.set_axis(layout.names, axis=1)
-        if labels is None and model.target in frame.columns:
-            labels = frame[model.target]
+        if scored and labels is None and target in frame.columns:
+            labels = frame[target]
         codes = encode_frame(layout, frame)
-    return codes, found if labels is None else _class_indices(labels, model.classes, len(codes))
+    return codes, found if labels is None else _class_indices(labels, design.classes, len(codes))
 
 
 def _class_indices(labels: Any, classes: tuple[str, ...], count: int) -> NDArray[np.intp]:

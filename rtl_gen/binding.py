@@ -30,6 +30,8 @@ class Binding:
     """The entries on each constant port, which share its width equally."""
     ignored_bits: int = 0
     """How many low bits of a quantiser's field no edge depends on."""
+    loaded_rows: int = 0
+    """In a reloadable core, how many rows of each table are registers. The rest are zero."""
 
     def entry_width(self, port: str) -> int:
         return self.shape.input_widths[port] // len(self.tables[port])

@@ -1,32 +1,42 @@
 """A design with a name and an interface: its Verilog and its manifest."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
 from din_hw.design.graph import Design
 from din_hw.design.layout import InputField, NumberField, bits_for
 from din_hw.errors import InputError
+from din_hw.settings import Settings
 from din_hw.version import __version__
-from rtl_gen.interfaces import define_axis, define_plain, whole_bytes
+from rtl_gen.beats import Framing, check_beat_bits, whole_bytes
+from rtl_gen.interfaces import define_axis, define_plain
 from rtl_gen.library import Library
 from rtl_gen.names import check_core_name
 from rtl_gen.pipeline import define_pipeline
+from rtl_gen.reload.registers import RegisterMap
+from rtl_gen.reload.room import Room
 from rtl_gen.schedule import Schedule, schedule
 
 _HEADER = """\
 // {name}: a classifier written by din-hw {version} from the design {fingerprint}.
 // Verilog-2005. The top module is {name}; manifest.json describes its ports and fields.
 // {name}_pipeline holds one instance per cell of the model file, under the cell's own name.
-// A cell's table is a constant on its ports, with row 0 in the low bits.
+// A cell's table is on its ports (a constant, unless the core is reloadable), row 0 lowest.
 """
 
 
-def check_core_options(name: str, interface: str) -> None:
+def check_core_options(
+    name: str, interface: str, reloadable: bool = False, beat_bits: int | None = None
+) -> None:
     check_core_name(name)
     if interface not in ("axis", "plain"):
         raise InputError(f"unknown interface {interface!r}: choose axis or plain")
+    if beat_bits is not None:
+        check_beat_bits(beat_bits, interface)
+    if reloadable and interface != "axis":
+        raise InputError("--reloadable needs --interface axis: samples must wait during a load")
 
 
 @dataclass(frozen=True)
@@ -34,13 +44,26 @@ class Core:
     design: Design
     name: str = "din_core"
     interface: str = "axis"
+    _: KW_ONLY
+    beat_bits: int | None = None
+    reloadable: bool = False
+    settings: Settings | None = None
+    """How the design was trained, which says what a reloadable core must leave room for."""
 
     def __post_init__(self) -> None:
-        check_core_options(self.name, self.interface)
+        check_core_options(self.name, self.interface, self.reloadable, self.beat_bits)
+
+    @cached_property
+    def room(self) -> Room | None:
+        return Room.of(self.design, self.settings) if self.reloadable else None
+
+    @cached_property
+    def registers(self) -> RegisterMap | None:
+        return RegisterMap.of(self.design, self.plan, self.room) if self.room else None
 
     @cached_property
     def plan(self) -> Schedule:
-        return schedule(self.design)
+        return schedule(self.design, self.room.bind_cells(self.design) if self.room else None)
 
     @property
     def clock(self) -> str:
@@ -50,12 +73,18 @@ class Core:
     def class_bits(self) -> int:
         return bits_for(len(self.design.classes))
 
+    @property
+    def framing(self) -> Framing:
+        """Of an `axis` core."""
+        width = self.design.layout.width
+        return Framing(width, self.beat_bits or whole_bytes(width), len(self.design.classes))
+
     @cached_property
     def verilog(self) -> str:
         library = Library(self.name)
-        pipeline = define_pipeline(library, self.design, self.plan)
+        pipeline = define_pipeline(library, self.design, self.plan, self.registers)
         if self.interface == "axis":
-            define_axis(library, pipeline, self.class_bits, self.plan.latency)
+            define_axis(library, pipeline, self.framing, self.plan.latency)
         else:
             define_plain(library, pipeline, self.class_bits)
         fingerprint = self.design.fingerprint
@@ -71,21 +100,23 @@ class Core:
     @property
     def manifest(self) -> dict[str, Any]:
         layout = self.design.layout
-        port_bits = whole_bytes if self.interface == "axis" else int
+        framing, is_axis = self.framing, self.interface == "axis"
         return {
             "generator": f"din-hw {__version__}",
             "design": self.design.fingerprint,
             "top": self.name,
             "interface": self.interface,
             "latency": self.plan.latency,
-            "input_bits": port_bits(layout.width),
-            "output_bits": port_bits(self.class_bits),
+            "input_bits": framing.input_bits if is_axis else layout.width,
+            "output_bits": framing.output_bits if is_axis else self.class_bits,
+            "beats": framing.beats,
             "classes": list(self.design.classes),
             "fields": [
                 {"name": f.name, "offset": offset, "width": f.width, "coding": _coding(f)}
                 for f, offset in zip(layout.fields, layout.offsets, strict=True)
             ],
             "unused_fields": self.design.unused_features,
+            "registers": self.registers.manifest if self.registers else None,
         }
 
 

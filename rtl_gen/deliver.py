@@ -10,10 +10,15 @@ from rtl_gen.core import Core
 
 
 def generate(
-    model: Model, folder: str | PathLike[str], *, name: str = "din_core", interface: str = "axis"
+    model: Model,
+    folder: str | PathLike[str],
+    *,
+    name: str = "din_core",
+    interface: str = "axis",
+    reloadable: bool = False,
 ) -> dict[str, Any]:
     """Write the core and its papers into `folder`, and return the manifest."""
-    core = Core(model.design, name, interface)
+    core = Core(model.design, name, interface, reloadable=reloadable, settings=model.settings)
     deliver(model, core, Path(folder))
     return core.manifest
 

@@ -2,11 +2,9 @@
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
 
+from rtl_gen.beats import Framing, gather
 from rtl_gen.library import Definition, Library, Ports
-
-
-def whole_bytes(bits: int) -> int:
-    return -(-bits // 8) * 8
+from rtl_gen.reload.bus import bus_ports
 
 
 def define_plain(library: Library, pipeline: Definition, class_bits: int) -> Definition:
@@ -20,29 +18,40 @@ def define_plain(library: Library, pipeline: Definition, class_bits: int) -> Def
 
 
 def define_axis(
-    library: Library, pipeline: Definition, class_bits: int, latency: int
+    library: Library, pipeline: Definition, framing: Framing, latency: int
 ) -> Definition:
-    """A sample per beat in, a class index per beat out, and `tlast` travels with its sample.
+    """Samples in as `framing` says, a class index per beat out, each with its sample's `tlast`.
 
     A result that is not taken moves to a skid register and the pipeline stops one edge later, so
     no path leads from `m_axis_tready` to `s_axis_tready`. In reset, ready and valid are low.
+    A reloadable pipeline's AXI4-Lite port passes through, and ready is low while it is paused.
     """
-    sample_bits = pipeline.inputs["in_data"]
+    class_bits = pipeline.outputs["out_class"]
+    bus_in, bus_out = bus_ports(pipeline.inputs), bus_ports(pipeline.outputs)
 
     def body(m: Module, ports: Ports) -> None:
         advance = Signal()
         result_valid = Signal()
         result_class = Signal(class_bits)
+        sample, ends_sample, is_short = gather(m, ports, framing)
+        pause = {"paused": Signal(name="paused")} if bus_in else {}
         m.submodules.pipeline = pipeline.instance(
+            **{name: ports[name] for name in bus_in | bus_out},
+            **pause,
             rst=~ports["aresetn"],
             advance=advance,
-            in_valid=ports["s_axis_tvalid"],
-            in_data=ports["s_axis_tdata"][:sample_bits],
+            in_valid=ports["s_axis_tvalid"] & ends_sample,
+            in_data=sample,
             out_valid=result_valid,
             out_class=result_class,
         )
         lasts = Signal(latency)
         result = Cat(lasts[-1], result_class)
+        if framing.beats > 1:
+            shorts = Signal(latency)
+            with m.If(advance):
+                m.d.sync += shorts.eq(Cat(is_short, shorts))
+            result = Cat(lasts[-1], result_class | shorts[-1].replicate(framing.output_bits))
         skid = Signal(len(result))
         skid_full = Signal()
         with m.If(advance):
@@ -51,22 +60,22 @@ def define_axis(
         waiting = ports["m_axis_tvalid"] & ~ports["m_axis_tready"]
         m.d.sync += [skid_full.eq(waiting), advance.eq(ports["aresetn"] & ~waiting)]
         m.d.comb += [
-            ports["s_axis_tready"].eq(ports["aresetn"] & advance),
+            ports["s_axis_tready"].eq(ports["aresetn"] & advance & ~pause.get("paused", Const(0))),
             ports["m_axis_tvalid"].eq(ports["aresetn"] & (skid_full | result_valid)),
             Cat(ports["m_axis_tlast"], ports["m_axis_tdata"]).eq(Mux(skid_full, skid, result)),
         ]
 
     inputs = {
         "aresetn": 1,
-        "s_axis_tdata": whole_bytes(sample_bits),
+        "s_axis_tdata": framing.input_bits,
         "s_axis_tvalid": 1,
         "s_axis_tlast": 1,
         "m_axis_tready": 1,
     }
     outputs = {
         "s_axis_tready": 1,
-        "m_axis_tdata": whole_bytes(class_bits),
+        "m_axis_tdata": framing.output_bits,
         "m_axis_tvalid": 1,
         "m_axis_tlast": 1,
     }
-    return library.define("", inputs, outputs, body, clock="aclk")
+    return library.define("", inputs | bus_in, outputs | bus_out, body, clock="aclk")

@@ -24,9 +24,16 @@ WIDEST_PORT = 2**16 - 1  # Verilog-2005 promises no wider vector
 class Definition:
     """A converted module, and how to place one."""
 
-    def __init__(self, name: str, inputs: Mapping[str, int], clock: str | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        inputs: Mapping[str, int],
+        clock: str | None,
+        outputs: Mapping[str, int] | None = None,
+    ) -> None:
         self.name = name
         self.inputs = inputs
+        self.outputs = outputs or {}
         self.clock = clock
 
     def instance(self, **connections: Value) -> Instance:
@@ -72,7 +79,7 @@ class Library:
             listed.insert(0, domain.clk)
         body(m, ports)
         self._rtlil.append(rtlil.convert(m, name, ports=listed, emit_src=False))
-        self._definitions[name] = Definition(name, inputs, clock)
+        self._definitions[name] = Definition(name, inputs, clock, outputs)
         return self._definitions[name]
 
     def verilog(self) -> str:

@@ -9,22 +9,33 @@ from rtl_gen.arithmetic import hold
 from rtl_gen.cells import Shape
 from rtl_gen.lfsr import define_lfsr
 from rtl_gen.library import Definition, Library, Ports
-from rtl_gen.logic import pack, resize
+from rtl_gen.logic import pack, resize, wire
+from rtl_gen.reload.bus import bus_inputs, bus_outputs, place_registers
+from rtl_gen.reload.registers import RegisterMap
 from rtl_gen.schedule import Schedule
 
 
-def define_pipeline(library: Library, design: Design, plan: Schedule) -> Definition:
+def define_pipeline(
+    library: Library, design: Design, plan: Schedule, registers: RegisterMap | None = None
+) -> Definition:
     """One sample per clock; `out_class` follows `in_data` after `plan.latency` advancing edges.
 
     With `advance` low nothing moves, LFSRs included, and the input is not taken. `rst` empties
     the pipeline and reloads the seeds, whatever `advance` is. Bit k of `stage_valid` says that
     stage k holds a sample.
+
+    With `registers` it also has an AXI4-Lite port, and takes no sample while `paused` is high.
     """
     inputs = {"rst": 1, "advance": 1, "in_valid": 1, "in_data": design.layout.width}
     outputs = {"out_valid": 1, "out_class": bits_for(len(design.classes))}
-    return library.define(
-        "pipeline", inputs, outputs, lambda m, ports: _Wiring(m, ports, library, design, plan).run()
-    )
+    if registers:
+        inputs |= bus_inputs(registers.address_bits)
+        outputs |= bus_outputs() | {"paused": 1}
+
+    def body(m: Module, ports: Ports) -> None:
+        _Wiring(m, ports, library, design, plan).run(registers)
+
+    return library.define("pipeline", inputs, outputs, body)
 
 
 def define_cell(library: Library, shape: Shape) -> Definition:
@@ -45,17 +56,26 @@ class _Wiring:
         self.stage_valid = Signal(plan.latency + 1, name="stage_valid")
         self.copies: dict[str, dict[int, Value]] = {}
         """Each value by stage: where it is made, and its delayed copies."""
+        self.loaded: dict[tuple[str, str], Value] = {}
+        """The registers that stand in for constants, by cell and port."""
 
-    def run(self) -> None:
+    def run(self, registers: RegisterMap | None) -> None:
         m, ports = self.m, self.ports
         occupied = Signal(self.plan.latency)
-        m.d.comb += self.stage_valid.eq(Cat(ports["in_valid"], occupied))
+        entering: Value = ports["in_valid"]
+        restart: Value = ports["rst"]
+        if registers:
+            empty = wire(m, occupied == 0, "empty")
+            self.loaded = place_registers(m, ports, self.library, registers, empty)
+            entering &= ~ports["paused"]
+            restart |= ports["paused"] & empty
+        m.d.comb += self.stage_valid.eq(Cat(entering, occupied))
         with m.If(ports["rst"]):
             m.d.sync += occupied.eq(0)
         with m.Elif(ports["advance"]):
             m.d.sync += occupied.eq(self.stage_valid[:-1])
         if self.design.is_random:
-            self.place_sources()
+            self.place_sources(restart)
         for cell in self.design.cells:
             self.place(cell)
         m.d.comb += [
@@ -71,19 +91,19 @@ class _Wiring:
             )
         return copies[stage]
 
-    def place_sources(self) -> None:
+    def place_sources(self, restart: Value) -> None:
         # Flip-flops wake as zero, which would lock an LFSR in a core that is never reset.
         awake = Signal()
         load_seeds = Signal()
         self.m.d.sync += awake.eq(1)
-        self.m.d.comb += load_seeds.eq(self.ports["rst"] | ~awake)
+        self.m.d.comb += load_seeds.eq(restart | ~awake)
         for source in self.design.sources:
             stage = self.plan.source_stages[source.name]
             draws = Signal(source.leap, name=f"{source.name}_draws")
             self.m.submodules[source.name] = define_lfsr(self.library, source).instance(
                 load=load_seeds,
                 step=self.ports["advance"] & self.stage_valid[stage],
-                seed=Const(source.start, source.degree),
+                seed=self.table(source.name, "seed", Const(source.start, source.degree)),
                 draws=draws,
             )
             self.copies[source.name] = {stage: draws}
@@ -103,10 +123,16 @@ class _Wiring:
         if binding.shape.latency:
             nets["advance"] = self.ports["advance"]
         for port, table in binding.tables.items():
-            nets[port] = Const(pack(table, binding.entry_width(port)), widths[port])
+            constant = Const(pack(table, binding.entry_width(port)), widths[port])
+            nets[port] = self.table(cell.name, port, constant)
         out = Signal(binding.shape.output_width, name=f"{cell.name}_out")
         self.m.submodules[cell.name] = definition.instance(**nets, out=out)
         self.copies[cell.name] = {slot.finish: out}
+
+    def table(self, cell: str, port: str, constant: Const) -> Value:
+        if (cell, port) in self.loaded:
+            return resize(self.loaded[cell, port], len(constant))
+        return constant
 
     def field_code(self, index: int) -> Value:
         """A field's code, counted up from its lowest."""

@@ -1,5 +1,6 @@
 """Which pipeline stage each cell works in. Stage k lies after k registers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from din_hw.design.cells import RandomNode
@@ -31,12 +32,12 @@ class Schedule:
     latency: int
 
 
-def schedule(design: Design) -> Schedule:
+def schedule(design: Design, bindings: Mapping[str, Binding] | None = None) -> Schedule:
     """Each cell as early as its inputs and the clock period allow. The answer is registered."""
     slots: dict[str, Slot] = {}
     source_stages: dict[str, int] = {}
     for cell in design.cells:
-        binding = bind(design, cell)
+        binding = bindings[cell.name] if bindings else bind(design, cell)
         start, depth = max(((slots[i].finish, slots[i].depth) for i in cell.inputs), default=(0, 0))
         own = binding.shape.depth
         if depth and own and depth + own > _DEEPEST_CHAIN:

@@ -61,16 +61,21 @@ async def run_burst(
     edge = RisingEdge(ports.clock)
     sender = cocotb.start_soon(ports.send(burst))
     count = len(burst.words)
-    quiet, transfers = 0, 0
+    quiet, transfers = 0, (0, 0, 0)
     # The wait after the last result is what would show a beat too many.
     while quiet < job.latency + (_PATIENCE if len(record.results) < count else 8):
         await edge
         ports.observe(now(), record)
         if len(record.results) < burst.probed:
             cells.observe(job.probes, burst.probed, record)
-        before, transfers = transfers, len(record.taken) + len(record.results)
-        quiet = 0 if transfers > before else quiet + 1
-        cut = burst.cut_short and len(record.taken) > count // 2
+        before, transfers = transfers, (len(record.taken), len(record.results), record.open_beats)
+        quiet = 0 if transfers != before else quiet + 1
+        # Where a sample has several beats, the reset falls between two of them.
+        cut = (
+            burst.cut_short
+            and len(record.taken) > count // 2
+            and record.open_beats == job.beats // 2
+        )
         if cut or record.broken_rules or len(record.results) > count:
             break
     sender.cancel()
@@ -80,7 +85,7 @@ async def run_burst(
 async def drive_and_record(dut: Any) -> None:
     job: Job = fetch(Path(JOB_FILE))
     record = Record()
-    ports = AxisPorts(dut) if job.interface == "axis" else PlainPorts(dut)
+    ports = AxisPorts(dut, job.beats) if job.interface == "axis" else PlainPorts(dut)
     cells = Cells(dut, job.constants.keys() | job.probes.keys())
     Clock(ports.clock, CLOCK_NS, unit="ns").start(start_high=False)
     reset_cycles = 3

@@ -8,6 +8,7 @@ from scipy.special import bdtr, bdtrc
 
 from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
+from rtl_gen.folder import Manifest
 from rtl_gen.logic import pack
 from rtl_gen.schedule import Schedule
 from sim.job import Burst, BurstRecord, Record
@@ -21,10 +22,10 @@ Tables = dict[str, dict[str, tuple[Sequence[int], int]]]
 def stream_fault(
     burst: Burst,
     seen: BurstRecord,
-    expected: Symbols,
+    expected: Sequence[int],
     names: Sequence[str],
     classes: Sequence[str],
-    latency: int,
+    manifest: Manifest,
 ) -> str | None:
     """Every answer right, in order, none lost or added, and on time unless something stalls."""
 
@@ -37,7 +38,7 @@ def stream_fault(
         if index >= len(seen.taken) or result.cycle < seen.taken[index]:
             return f"cycle {result.cycle}: an answer came that no sample had asked for"
         where = f"{names[index]}, cycle {result.cycle}"
-        due = seen.taken[0] + index + latency
+        due = seen.taken[0] + index * manifest.beats + manifest.latency
         if not burst.stalls and result.cycle != due:
             return f"{where}: the answer was due on cycle {due}; it is lost, late or early"
         if result.answer != expected[index]:

@@ -24,10 +24,13 @@ class Burst:
     """Whether the next burst's reset comes while samples are still in flight."""
     probed: int = 0
     """For how many of the first words every cell's output is recorded too."""
+    short: dict[int, int] = field(default_factory=dict)
+    """By index, the words that `tlast` cuts short, and how many of their beats are sent."""
 
     def is_last(self, index: int) -> bool:
         """`tlast`: an irregular pattern, with packets as short as one sample."""
-        return index % 7 == 2 or index % 11 == 3 or index == len(self.words) - 1
+        in_pattern = index % 7 == 2 or index % 11 == 3
+        return in_pattern or index in self.short or index == len(self.words) - 1
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Job:
     probes: dict[str, int] = field(default_factory=dict)
     """The stage in which each cell's output is valid, by instance name."""
     waves: bool = False
+    beats: int = 1
+    """The transfers that carry one input word."""
 
 
 @dataclass
@@ -56,7 +61,9 @@ class Result:
 @dataclass
 class BurstRecord:
     taken: list[int] = field(default_factory=list)
-    """The cycle on which each sample was accepted."""
+    """The cycle on which each sample, or its last beat, was accepted."""
+    open_beats: int = 0
+    """How many beats of the next sample have been accepted."""
     results: list[Result] = field(default_factory=list)
     broken_rules: list[tuple[int, str]] = field(default_factory=list)
     cell_outputs: dict[str, list[int | None]] = field(default_factory=dict)

@@ -73,8 +73,9 @@ class PlainPorts:
 
 
 class AxisPorts:
-    def __init__(self, dut: Any) -> None:
+    def __init__(self, dut: Any, beats: int = 1) -> None:
         self.dut = dut
+        self.beats = beats
         self.clock = dut.aclk
         self.rng = random.Random(1)
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
@@ -93,10 +94,14 @@ class AxisPorts:
         for end in (self.source, self.sink):
             end.set_pause_generator(pauses(self.rng) if burst.stalls else None)
             end.pause = False
-        start = 0
-        for index in filter(burst.is_last, range(len(burst.words))):
-            self.source.send_nowait(AxiStreamFrame(burst.words[start : index + 1]))
-            start = index + 1
+        width = len(self.dut.s_axis_tdata)
+        packet: list[int] = []
+        for index, word in enumerate(burst.words):
+            beats = range(burst.short.get(index, self.beats))
+            packet += [word >> beat * width & 2**width - 1 for beat in beats]
+            if burst.is_last(index):
+                self.source.send_nowait(AxiStreamFrame(packet))
+                packet = []
 
     def observe_reset(self, cycle: int, record: BurstRecord) -> None:
         for name in ("s_axis_tready", "m_axis_tvalid"):
@@ -110,7 +115,10 @@ class AxisPorts:
         if ready is None or valid is None:
             record.broken_rules.append((cycle, "s_axis_tready or m_axis_tvalid is unknown"))
         if ready and read(dut.s_axis_tvalid):
-            record.taken.append(cycle)
+            record.open_beats += 1
+            if record.open_beats == self.beats or read(dut.s_axis_tlast):
+                record.open_beats = 0
+                record.taken.append(cycle)
         offered = Result(cycle, read(dut.m_axis_tdata), read(dut.m_axis_tlast)) if valid else None
         held, self.waiting = self.waiting, None
         if held and offered != Result(cycle, held.answer, held.last):

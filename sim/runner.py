@@ -1,62 +1,21 @@
 """Runs the bench on a core's folder. A simulation that did not run is an error, never a pass."""
 
 import os
-import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
 from xml.etree import ElementTree
 
-from pydantic import BaseModel, Field, ValidationError
-
 from din_hw import progress
-from din_hw.errors import CheckError, InputError
+from din_hw.errors import CheckError
 from din_hw.files import write_file
-from din_hw.frozen import first_problem
 from din_hw.processes import run_tool, telling_line
-from rtl_gen.names import check_core_name
+from rtl_gen.folder import CoreFolder
 from sim.job import JOB_FILE, RECORD_FILE, Burst, Job, Record, fetch, store
 from sim.simulators import find_simulator
 
 # cocotb takes these from the environment, and acts differently under pytest.
 _FOREIGN_VARIABLES = ("COCOTB_", "PYTEST_", "GPI_", "PYGPI_", "WAVES", "GUI", "SIM_CMD_")
-
-
-class Manifest(BaseModel):
-    """What the bench needs from `manifest.json`."""
-
-    top: str
-    interface: Literal["axis", "plain"]
-    latency: int = Field(ge=0, le=100_000)
-    input_bits: int = Field(ge=1)
-    design: str | None = None
-
-
-@dataclass(frozen=True)
-class CoreFolder:
-    """Verilog as it stands, perhaps edited or wrapped, and its manifest."""
-
-    manifest: Manifest
-    sources: list[Path]
-
-    @classmethod
-    def open(cls, folder: Path) -> Self:
-        path = folder / "manifest.json"
-        try:
-            manifest = Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        except UnicodeError:
-            raise InputError(f"{path} is damaged: it is not UTF-8 text") from None
-        except ValidationError as error:
-            raise InputError(f"{path} is damaged: {first_problem(error)}") from None
-        check_core_name(manifest.top)
-        sources = sorted([*folder.glob("*.v"), *folder.glob("*.sv")])
-        if not sources:
-            raise InputError(f"{folder} holds no Verilog file")
-        return cls(manifest, sources)
 
 
 def run_bench(
@@ -71,38 +30,37 @@ def run_bench(
     """What the bench saw, and why it stopped early if it did."""
     programs, title = find_simulator(simulator)
     manifest = core.manifest
-    job = Job(
-        simulator=simulator,
-        sources=[f"source_{index}{path.suffix}" for index, path in enumerate(core.sources)],
-        top=manifest.top,
-        interface=manifest.interface,
-        latency=manifest.latency,
-        bursts=bursts,
-        constants=constants or {},
-        probes=probes or {},
-        waves=waves is not None,
-    )
     env = {k: v for k, v in os.environ.items() if not k.startswith(_FOREIGN_VARIABLES)}
     env["PATH"] = os.pathsep.join([str(programs), env.get("PATH", os.defpath)])
     samples = sum(len(burst.words) for burst in bursts)
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         folder = Path(scratch)
-        # Copies, because the simulators cannot take every character that a user's path can hold.
-        for source, name in zip(core.sources, job.sources, strict=True):
-            shutil.copyfile(source, folder / name)
+        copies = core.copy_sources(folder)
+        job = Job(
+            simulator=simulator,
+            sources=list(copies),
+            top=manifest.top,
+            interface=manifest.interface,
+            latency=manifest.latency,
+            beats=manifest.beats,
+            bursts=bursts,
+            constants=constants or {},
+            probes=probes or {},
+            waves=waves is not None,
+        )
         store(folder / JOB_FILE, job)
         with progress.step(f"Simulating {samples:,} samples in {title}"):
             command = [sys.executable, "-P", "-m", "sim.launch"]
             # Far beyond any real run: it only ends a core whose logic loops without time passing.
-            patience = 1800 + samples
+            patience = 1800 + samples * manifest.beats
             output = run_tool(title, command, folder, env=env, timeout=patience, check=False).stdout
         for dump in folder.glob("*.fst") if waves else ():
             assert waves is not None
             write_file(waves, dump.read_bytes())
         if not ((folder / "results.xml").exists() and (folder / RECORD_FILE).exists()):
             reason = telling_line(output)
-            for source, name in zip(core.sources, job.sources, strict=True):
-                reason = reason.replace(str(folder / name), source.name)
+            for copy, original in copies.items():
+                reason = reason.replace(str(folder / copy), original)
             raise CheckError(f"the simulation did not run: {reason}")
         return fetch(folder / RECORD_FILE), bench_failure(folder / "results.xml")
 

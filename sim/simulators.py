@@ -63,31 +63,31 @@ def _cached_icarus() -> Path:
                 prefix,
             )
             shutil.rmtree(prefix, ignore_errors=True)
-            with progress.step("Fetching Icarus Verilog"):
-                _fetch(prefix)
+            try:
+                with progress.step("Fetching Icarus Verilog"):
+                    fetch_from_conda_forge(_ICARUS_SPEC, prefix)
+            except Exception as error:  # rattler's errors share no base class
+                reason = str(error).strip().partition("\n")[0]
+                raise CheckError(
+                    f"nothing was simulated: could not fetch Icarus ({reason}); {_INSTALL_HINT}"
+                ) from None
             stamp.touch()
     return prefix / "bin" / "iverilog"
 
 
-def _fetch(prefix: Path) -> None:
+def fetch_from_conda_forge(spec: str, prefix: Path) -> None:
     import rattler
 
     async def solve_and_install() -> None:
         downloads = cache_folder() / "conda"
         records = await rattler.solve(
             ["conda-forge"],
-            [_ICARUS_SPEC],
+            [spec],
             gateway=rattler.Gateway(cache_dir=downloads),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
 
-    try:
-        # In a thread, because a notebook already runs an event loop in this one.
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(asyncio.run, solve_and_install()).result()
-    except Exception as error:  # rattler's errors share no base class
-        reason = str(error).strip().partition("\n")[0]
-        raise CheckError(
-            f"nothing was simulated: could not fetch Icarus Verilog ({reason}); {_INSTALL_HINT}"
-        ) from None
+    # In a thread, because a notebook already runs an event loop in this one.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, solve_and_install()).result()

@@ -1,9 +1,5 @@
 """The whole verification: what is sent to a core, and the verdict on what comes back."""
 
-import logging
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -16,26 +12,20 @@ from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from din_hw.design.law import exact_law
 from din_hw.design.layout import Codes
-from din_hw.design.simulate import simulate, trace
+from din_hw.design.simulate import trace
 from din_hw.errors import CheckError, InputError
-from din_hw.files import write_files
 from din_hw.model import Model
 from din_hw.rows import encode_rows
 from din_hw.scores import accuracy
 from rtl_gen.core import Core
+from rtl_gen.folder import CoreFolder, core_folder
 from rtl_gen.schedule import schedule
 from sim import checks
 from sim.job import Burst, BurstRecord
-from sim.runner import CoreFolder, run_bench
+from sim.netlist import netlist_fault
+from sim.runner import run_bench
 from sim.simulators import find_simulator
-from sim.stimulus import edge_codes, with_noisy_padding
-
-log = logging.getLogger(__name__)
-
-_STALLED_ROWS = 300
-_LAW_ROWS = 3
-_LAW_DRAWS = 800
-_PROBE_READS = 100_000  # cell outputs to watch on data rows; it bounds the time, not the verdict
+from sim.trials import LAW_DRAWS, least_certain_rows, plan_trials
 
 
 @dataclass(frozen=True)
@@ -65,15 +55,6 @@ class Verification:
         return self.passed
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """A burst, and what it takes to judge it."""
-
-    burst: Burst
-    codes: Codes
-    names: list[str]
-
-
 def verify(
     model: Model,
     data: Any,
@@ -82,29 +63,20 @@ def verify(
     core: str | PathLike[str] | None = None,
     simulator: str = "icarus",
     waves: str | PathLike[str] | None = None,
+    netlist: bool = False,
 ) -> Verification:
     """Simulate `model`'s Verilog on `data`: a file, a data frame or an array of raw values.
 
     `core` is a generated folder to simulate as it stands, and `waves` a file for the waveform.
-    The result is true if every check passed.
+    `netlist` also simulates the iCE40 netlist. The result is true if every check passed.
     """
-    codes, indices = encode_rows(model, data, labels)
+    codes, indices = encode_rows(model.design, model.target, data, labels)
     with core_folder(Path(core) if core else Core(model.design)) as folder:
-        return verify_core(model, folder, codes, indices, simulator, Path(waves) if waves else None)
+        dump = Path(waves) if waves else None
+        return verify_core(model, folder, codes, indices, simulator, dump, netlist)
 
 
-@contextmanager
-def core_folder(core: Path | Core) -> Iterator[CoreFolder]:
-    """An existing folder, or a core generated into a temporary one."""
-    if isinstance(core, Path):
-        yield CoreFolder.open(core)
-        return
-    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        write_files(Path(scratch), core.files)
-        yield CoreFolder.open(Path(scratch))
-
-
-def rtl_answers(design: Design, codes: Codes, simulator: str = "icarus") -> NDArray[np.intp]:
+def rtl_answers(design: Design, codes: Codes, simulator: str = "icarus") -> NDArray[np.integer]:
     """What the Verilog answers from reset, as it comes."""
     with core_folder(Core(design, interface="plain")) as core:
         record, failure = run_bench(core, [Burst(design.layout.pack(codes))], simulator)
@@ -121,23 +93,18 @@ def verify_core(
     labels: NDArray[np.intp] | None,
     simulator: str = "icarus",
     waves: Path | None = None,
+    netlist: bool = False,
 ) -> Verification:
     design, manifest = model.design, core.manifest
     if not len(codes):
         raise InputError("there are no rows to simulate")
-    if manifest.input_bits < design.layout.width:
-        raise CheckError(
-            f"the core is not this model's: it takes {manifest.input_bits} input bits, and the"
-            f" model has {design.layout.width}"
-        )
-    if manifest.design not in (None, design.fingerprint):
-        log.warning("The manifest says that this core was generated from another model.")
+    core.check_fits(design)
 
     plan = schedule(design)
     tables = checks.expected_tables(design, plan)
     law = exact_law(design, codes)
-    repeated = _least_certain_rows(law) if design.is_random else []
-    trials = _trials(design, codes, repeated, manifest.input_bits)
+    repeated = least_certain_rows(law) if design.is_random else []
+    trials = plan_trials(design, codes, repeated, manifest)
     record, failure = run_bench(
         core,
         [trial.burst for trial in trials.values()],
@@ -149,11 +116,7 @@ def verify_core(
     seen = dict.fromkeys(trials, BurstRecord()) | dict(zip(trials, record.bursts, strict=False))
 
     def stream_fault(key: str) -> str | None:
-        trial = trials[key]
-        expected = simulate(design, trial.codes)
-        return checks.stream_fault(
-            trial.burst, seen[key], expected, trial.names, design.classes, manifest.latency
-        )
+        return trials[key].fault(seen[key], design, manifest)
 
     traces = {
         key: trace(design, trial.codes[: trial.burst.probed])
@@ -197,6 +160,11 @@ def verify_core(
             f" {coverage['node_rows_used']:,} of {coverage['node_rows']:,} node rows",
         ),
     ]
+    if "packets" in trials:
+        success = "a sample that tlast cuts short is answered with all ones, and the next is whole"
+        verdicts.append(_check("packets", stream_fault("packets"), success))
+    if netlist:
+        verdicts.append(_check("netlist", *netlist_fault(design, core, codes)))
     if failure:
         verdicts.append(Check("bench", False, f"the bench stopped early: {failure}"))
 
@@ -204,24 +172,24 @@ def verify_core(
     frequencies, law_distance = [], None
     if repeated:
         draws = _answers(seen["law"], len(trials["law"].codes), len(design.classes))
-        rows = draws.reshape(len(repeated), _LAW_DRAWS, 1)
+        rows = draws.reshape(len(repeated), LAW_DRAWS, 1)
         counts = (rows == np.arange(len(design.classes))).sum(axis=1)
-        names = trials["law"].names[::_LAW_DRAWS]
+        names = trials["law"].names[::LAW_DRAWS]
         verdicts.append(
             _check(
                 "frequencies",
                 stream_fault("law") or checks.frequency_fault(counts, law[repeated], names),
-                f"{len(repeated)} × {_LAW_DRAWS} draws fit the exact law"
+                f"{len(repeated)} × {LAW_DRAWS} draws fit the exact law"
                 f" (false-alarm rate {checks.FALSE_ALARM_RATE:g})",
             )
         )
         frequencies = [
             {
                 "row": row + 1,
-                "draws": _LAW_DRAWS,
+                "draws": LAW_DRAWS,
                 "float": reference[row].tolist(),
                 "fixed": law[row].tolist(),
-                "rtl": (count / _LAW_DRAWS).tolist(),
+                "rtl": (count / LAW_DRAWS).tolist(),
             }
             for row, count in zip(repeated, counts, strict=True)
         ]
@@ -248,38 +216,6 @@ def verify_core(
 
 def _check(name: str, fault: str | None, success: str) -> Check:
     return Check(name, fault is None, fault or success)
-
-
-def _trials(design: Design, codes: Codes, repeated: list[int], port_bits: int) -> dict[str, _Trial]:
-    layout = design.layout
-
-    def on_rows(rows: NDArray[np.integer], **options: Any) -> _Trial:
-        names = [f"row {row + 1}" for row in rows]
-        return _Trial(Burst(layout.pack(codes[rows]), **options), codes[rows], names)
-
-    generated = edge_codes(design)
-    words = with_noisy_padding(layout.pack(generated), layout.width, port_bits)
-    shuffled = np.resize(np.random.default_rng(0).permutation(len(codes)), _STALLED_ROWS)
-    probed = min(len(codes), _PROBE_READS // len(design.cells))
-    trials = {
-        "data": on_rows(np.arange(len(codes)), probed=probed),
-        "cut": on_rows(shuffled[::-2], stalls=True, cut_short=True),
-        "stalled": on_rows(shuffled, stalls=True),
-        "edges": _Trial(
-            Burst(words, probed=len(words)),
-            generated,
-            [f"generated word {index + 1}" for index in range(len(words))],
-        ),
-    }
-    if repeated:
-        trials["law"] = on_rows(np.repeat(repeated, _LAW_DRAWS))
-    return trials
-
-
-def _least_certain_rows(law: NDArray[np.float64]) -> list[int]:
-    """Rows of different laws whose answers vary most, since those say most about the draws."""
-    _, rows = np.unique(law.max(axis=1), return_index=True)
-    return list(rows[:_LAW_ROWS].tolist())
 
 
 def _answers(seen: BurstRecord, count: int, classes: int) -> NDArray[np.intp]:

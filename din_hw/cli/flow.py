@@ -25,8 +25,8 @@ from din_hw.training import train_model
 from rtl_gen.core import Core
 from rtl_gen.deliver import deliver
 from rtl_gen.devices import find_device
+from rtl_gen.folder import CoreFolder
 from rtl_gen.synthesis import Synthesis, lut_cost, synthesise
-from sim.runner import CoreFolder
 from sim.simulators import find_simulator
 from sim.verification import Verification, verify_core
 
@@ -170,7 +170,7 @@ def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build
     find_simulator(tools.simulator)
     with staged(folder) as scratch:
         trained = train(split.training, split.target, settings)
-        core = tools.face.core(trained.model.design)
+        core = tools.face.core(trained.model.design, trained.model.settings)
         deliver(trained.model, core, scratch)
         dump = f"{core.name}.fst"
         verification = verify_core(

@@ -20,19 +20,20 @@ from din_hw.cli.options import (
 from din_hw.errors import CheckError
 
 Route = Annotated[bool, option("--route/--no-route", None, "Place and route, to find Fmax.")]
+Netlist = Annotated[bool, option("--netlist", None, "Also simulate the synthesised iCE40 netlist.")]
 ExistingCore = Annotated[
     Path | None, option("--core", "DIR", "Use this folder's Verilog as it stands.", "Core")
 ]
 
 
 def generate(model_file: ModelFile, output: Folder, face: CoreFlags, as_json: Json = False) -> None:
-    """Write the model's Verilog and its manifest."""
+    """Write the model's Verilog, with a datasheet, a bench, a C header and a FuseSoC core."""
     from din_hw.cli import summaries
     from din_hw.model import Model
     from rtl_gen.deliver import deliver
 
     model = Model.load(model_file)
-    core = face.core(model.design)
+    core = face.core(model.design, model.settings)
     deliver(model, core, output)
     console.show(core.manifest, summaries.core(core.manifest, output), as_json)
 
@@ -45,18 +46,20 @@ def verify(
     core: ExistingCore = None,
     simulator: Simulator = "icarus",
     waves: Waves = False,
+    netlist: Netlist = False,
     as_json: Json = False,
 ) -> None:
     """Simulate the Verilog with cocotb, and compare it with the model."""
     from din_hw.cli import flow, summaries
     from din_hw.model import Model
-    from sim.verification import core_folder, verify_core
+    from rtl_gen.folder import core_folder
+    from sim.verification import verify_core
 
     model = Model.load(model_file)
     rows = reading.rows(data, model, "optional")
-    with core_folder(core or face.core(model.design)) as folder:
+    with core_folder(core or face.core(model.design, model.settings)) as folder:
         dump = Path(core or "", f"{folder.manifest.top}.fst") if waves else None
-        result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump)
+        result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump, netlist)
     lines = [*summaries.accuracies(result), *summaries.verification(result)]
     if dump:
         lines.append(("Waveform", str(dump)))
@@ -76,7 +79,8 @@ def synth(
     from din_hw.model import Model
     from rtl_gen.synthesis import synthesise
 
-    result = synthesise(face.core(Model.load(model_file).design), device, route=route)
+    model = Model.load(model_file)
+    result = synthesise(face.core(model.design, model.settings), device, route=route)
     console.show(asdict(result), summaries.synthesis(result), as_json)
     if result.fits is False:
         raise CheckError(f"the core {result.note}")

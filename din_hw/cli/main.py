@@ -8,7 +8,13 @@ from typing import Annotated
 
 import typer
 
-from din_hw.cli import console, hardware_commands, model_commands, whole_job_commands
+from din_hw.cli import (
+    console,
+    hardware_commands,
+    model_commands,
+    study_commands,
+    whole_job_commands,
+)
 from din_hw.cli.groups import with_groups
 from din_hw.errors import CheckError, InputError
 from din_hw.version import __version__
@@ -24,6 +30,8 @@ for command in (
     hardware_commands.generate,
     hardware_commands.verify,
     hardware_commands.synth,
+    study_commands.sweep,
+    study_commands.paper,
 ):
     app.command()(with_groups(command))
 

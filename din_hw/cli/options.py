@@ -169,6 +169,12 @@ def _numbers(name: str, text: str | None, kind: type) -> Any:
 class CoreFlags:
     name: Annotated[str, option("--name", "NAME", "The top module.", "Core")] = "din_core"
     interface: Annotated[str, option("--interface", "KIND", "axis or plain.", "Core")] = "axis"
+    beat_bits: Annotated[
+        int | None, option("--beat-bits", "N", "Take a sample in beats of N bits (axis).", "Core")
+    ] = None
+    reloadable: Annotated[
+        bool, option("--reloadable", None, "Load tables over AXI4-Lite (paper method).", "Core")
+    ] = False
 
     def check(self) -> None:
         """Refuse bad values now, not after training."""
@@ -176,7 +182,7 @@ class CoreFlags:
 
         check_core_options(**asdict(self))
 
-    def core(self, design: "Design") -> "Core":
+    def core(self, design: "Design", settings: "Settings | None" = None) -> "Core":
         from rtl_gen.core import Core
 
-        return Core(design, **asdict(self))
+        return Core(design, settings=settings, **asdict(self))

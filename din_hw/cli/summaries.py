@@ -37,6 +37,8 @@ def advice(facts: Facts) -> Lines:
 
 def core(manifest: Facts, folder: Path) -> Lines:
     ports = f"{manifest['interface']}, {manifest['input_bits']} bits in"
+    if manifest["beats"] > 1:
+        ports += f", {manifest['beats']} beats a sample"
     timing = f"latency {manifest['latency']} cycles"
     return [("Core", f"{folder / manifest['top']}.v: {ports}, {timing}")]
 

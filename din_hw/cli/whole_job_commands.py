@@ -69,7 +69,7 @@ def demo(
         settings.method: flow.build(split, settings, tools, output / settings.method)
         for settings in (PaperSettings(), CompactSettings(max_luts=_DEMO_BUDGET))
     }
-    facts = {method: result.facts for method, result in builds.items()}
+    facts = {str(method): result.facts for method, result in builds.items()}
     console.show(facts, summaries.side_by_side(list(builds.values())), as_json)
     for result in builds.values():
         flow.require_pass(result.verification, None)

@@ -6,7 +6,7 @@ import numpy as np
 
 from din_hw.compact import bitsets
 from din_hw.compact.bitsets import WORD, Indices, words_for
-from din_hw.compact.heads import Ballot, Codebook, Head
+from din_hw.compact.heads import Ballot, Codebook, Head, Q
 from din_hw.compact.lessons import Lessons
 from din_hw.compact.literals import LiteralPool
 from din_hw.compact.loss import Floats, Loss, Rows, score_rows
@@ -16,11 +16,11 @@ from din_hw.compact.sweep import DRAWS, Rules, make_visit, sweep
 from din_hw.compact.wiring import FAN_IN, Wiring
 
 P = dict(
-    b0=2048,
-    b1=16384,
+    res=2.0, near=1e-3, b0=8192,
+    b1=32768,
     h0=0.3,
     h1=0.8,
-    t0=0.3,
+    t0=1.0,
     kick=0.15,
     seed=0.5,
     sample=384,
@@ -32,8 +32,8 @@ P = dict(
     floor=1e-5,
     window=4,
     mix=0.5,
-    end=0.93,
-    gain=1.0,
+    end=0.88,
+    gain=0.5,
     log=0,
 )
 
@@ -87,11 +87,11 @@ class Search:
             scale = P["s0"] * (P["s1"] / P["s0"]) ** progress
             if isinstance(head, Ballot):
                 scale /= np.sqrt(np.square(head.votes).sum())
-            loss = head.loss(rows, hardness, scale)
+            loss = head.loss(rows, hardness, scale, P["res"] * max(0, 1 - progress / 0.3)); Q["near"] = P["near"]
             size = P["b0"] * (P["b1"] / P["b0"]) ** (progress**2)
             is_ending = progress > P["end"]
             if is_ending:
-                size *= 3
+                size *= 2
             luts = self.luts(network)
             target = budget * (1 + (P["over"] - 1) * max(0, 1 - progress / 0.7))
             rules = Rules(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from din_hw.compact.bitsets import Indices
@@ -45,15 +46,18 @@ class Codebook:
     def answers(self, rows: Rows) -> Indices:
         return self.counts(rows).argmax(axis=0)[rows.scores[0]]
 
-    def loss(self, rows: Rows | None, hardness: float, scale: float) -> Loss:
+    def loss(self, rows: Rows | None, hardness: float, scale: float, reserve: float = 0.0) -> Loss:
         if rows is None:
             counts = np.ones((self.classes, 2**self.bits))
         else:
             counts = self.counts(rows)
+            # Two classes that came to share their symbols would never part again.
+            classes, homes = linear_sum_assignment(counts, maximize=True)
+            counts[classes, homes] += reserve * counts.sum(axis=1)[classes]
             # A rare symbol borrows from those one bit away, or no row would ever move to it.
             symbols = np.arange(2**self.bits)
             near = sum(counts[:, symbols ^ worth] for worth in self.worths) + 1e-9
-            counts = counts + 1e-3 * counts.sum() / len(symbols) * near / near.sum(axis=0) + 1e-12
+            counts = counts + Q['near'] * counts.sum() / len(symbols) * near / near.sum(axis=0) + 1e-12
         sharpened = (counts / counts.max(axis=0)) ** (1 / max(1 - hardness, 0.02))
         table = _soft_error(sharpened / sharpened.sum(axis=0), hardness)
         return Loss(self.groups, self.worths, table, _NO_CURVE)
@@ -92,7 +96,7 @@ class Ballot:
             return (2 * rows.scores[0] > sum(self.votes)).astype(np.int64)
         return rows.scores.argmax(axis=0)
 
-    def loss(self, rows: Rows | None, hardness: float, scale: float) -> Loss:
+    def loss(self, rows: Rows | None, hardness: float, scale: float, reserve: float = 0.0) -> Loss:
         leads = np.arange(sum(self.votes) + 1) - sum(self.votes) / 2
         if self.classes == 2:
             table = _soft_error(expit(scale * np.outer([-1, 1], leads)), hardness)
@@ -103,4 +107,5 @@ class Ballot:
 
 
 FA = 2
+Q = {'near': 1e-3}
 Head = Codebook | Ballot

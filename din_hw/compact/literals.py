@@ -64,9 +64,11 @@ class LiteralPool:
 
     def expand(self, builder: Builder, signal: int) -> Lut:
         """Rebuild a literal from the field's own bits, so that the search can refine it."""
+        if not self.prices[signal]:
+            return copy_of(signal)
         literal = self.literals[signal]
-        bits = self._raw_bits.get(literal.field, [])[: self._span(literal)]
-        if not self.prices[signal] or len(bits) < self._span(literal):
+        bits = self._raw_bits[literal.field][: self._span(literal)]
+        if len(bits) < self._span(literal):
             return copy_of(signal)
         wires = [copy_of(bit) for bit in bits]
         if self.literals[bits[0]].inverted:  # a sign bit

@@ -4,8 +4,6 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from din_hw.information import mutual_information
-
 Matrix = NDArray[np.float64]
 
 _RANDOM_STARTS = 3
@@ -45,12 +43,6 @@ def fit_node(
     return matrix
 
 
-def objective(weights: Matrix, posteriors: Matrix, matrix: Matrix, beta: float) -> float:
-    """Equation (6), in bits. Since (3) is in bits and (1) uses e, β counts as β / ln 2."""
-    joint = weights[:, None] * matrix
-    return mutual_information(joint) - beta / np.log(2) * mutual_information(joint.T @ posteriors)
-
-
 def critical_beta(counts: NDArray[np.number]) -> float:
     """The β below which the solution that passes nothing on is stable.
 
@@ -66,7 +58,10 @@ def critical_beta(counts: NDArray[np.number]) -> float:
 def blahut_arimoto(
     weights: Matrix, posteriors: Matrix, start: Matrix, beta: float
 ) -> tuple[Matrix, float]:
-    """Iterate from `start` until P(j|i) settles. Also gives (6), in nats and up to a constant."""
+    """Iterate from `start` until P(j|i) settles. Also gives (6), in nats and up to a constant.
+
+    As in the paper, (3) is in bits and (1) uses e, so β counts in (6) as β / ln 2.
+    """
     n_in, n_out = start.shape
     classes = posteriors.shape[1]
     matrix = start.copy()

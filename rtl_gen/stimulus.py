@@ -4,8 +4,11 @@ import numpy as np
 
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
+from din_hw.design.simulate import simulate
 
 _RANDOM_WORDS = 200
+_BINNED_WORDS = 768
+_POOL_CODES = 2**19
 
 
 def edge_codes(design: Design) -> Codes:
@@ -31,7 +34,20 @@ def edge_codes(design: Design) -> Codes:
     return np.array(columns, dtype=np.int64).T
 
 
-def with_noisy_padding(words: list[int], width: int, port_bits: int) -> list[int]:
-    """The same samples with random bits above them, which a core must ignore."""
-    noise = np.random.default_rng(0).integers(0, 2**62, len(words)).tolist()
-    return [(word | bits << width) % 2**port_bits for word, bits in zip(words, noise, strict=True)]
+def golden_codes(design: Design) -> Codes:
+    """The edge cases, then rows that fall evenly into the bins and, if they can, the classes."""
+    rng = np.random.default_rng(0)
+    fields = design.layout.fields
+    edges = [{field.lowest, field.highest + 1} for field in fields]
+    for cell in design.quantisers:
+        edges[cell.field].update(cell.edges)
+    rows = max(_BINNED_WORDS, min(_POOL_CODES // len(fields), 16 * _BINNED_WORDS))
+    pool = np.empty((rows, len(fields)), np.int64)
+    for column, bounds in zip(pool.T, map(np.array, map(sorted, edges)), strict=True):
+        bins = rng.integers(len(bounds) - 1, size=rows)
+        column[:] = rng.integers(bounds[bins], bounds[bins + 1])
+    answers = simulate(design, pool)
+    ranks = np.empty(rows, np.int64)
+    for answer, count in enumerate(np.bincount(answers)):
+        ranks[answers == answer] = np.arange(count)
+    return np.vstack([edge_codes(design), pool[np.argsort(ranks, kind="stable")[:_BINNED_WORDS]]])

@@ -1,0 +1,1 @@
+"""`report.html`: one offline page about a build. `page.render` makes it."""

@@ -1,0 +1,116 @@
+"""The commands that train many models: the paper's experiment, and sweeps of a setting."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from din_hw.cli import console
+from din_hw.cli.options import (
+    ColumnFlags,
+    CoreFlags,
+    DataFile,
+    Device,
+    Folder,
+    Json,
+    ReadFlags,
+    TrainFlags,
+    option,
+)
+from din_hw.cli.whole_job_commands import TestFile
+from din_hw.errors import CheckError, InputError
+
+if TYPE_CHECKING:
+    from din_hw.parallel import Workers
+
+_MOST_RUNS = 1_000_000
+_WHERE_TO_GET_IT = (
+    "give the Chronic Kidney Disease file: chronic_kidney_disease_full.arff from"
+    " https://archive.ics.uci.edu/dataset/336, or kidney_disease.csv from"
+    " https://www.kaggle.com/datasets/mansoordaku/ckdisease"
+)
+
+
+@dataclass(frozen=True)
+class WorkerFlags:
+    jobs: Annotated[
+        int | None, option("--jobs", "N", "Processes (default: one per core).", "Workers")
+    ] = None
+    scheduler: Annotated[
+        str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.", "Workers")
+    ] = None
+
+    def workers(self) -> "Workers":
+        from din_hw.parallel import Workers
+
+        return Workers(self.jobs, self.scheduler)
+
+
+def paper(
+    parallel: WorkerFlags,
+    reading: ReadFlags,
+    data: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="The kidney data, from UCI or Kaggle.")
+    ] = None,
+    output: Folder = Path("din-hw-paper"),
+    runs: Annotated[int, option("--runs", "N", "Random splits for each row of the table.")] = 1000,
+    seed: Annotated[int, option("--seed", "N", "One seed gives one table.")] = 0,
+    levels: Annotated[
+        int, option("--levels", "N", "The most bins of a numeric column; missing is one more.")
+    ] = 469,
+    as_json: Json = False,
+) -> None:
+    """Run the kidney experiment of Franzese and Visintin: their Table 1 and Figure 5."""
+    if data is None:
+        raise InputError(_WHERE_TO_GET_IT)
+    if not 1 <= runs <= _MOST_RUNS:
+        raise InputError(f"--runs takes 1 to {_MOST_RUNS:,}; got {runs}")
+    from din_hw.cli import paper_study
+
+    settings = paper_study.settings(seed, levels)
+    workers = parallel.workers()
+    samples = ColumnFlags().training(data, reading).samples
+    facts = paper_study.run(samples, settings, runs, workers, output)
+    console.show(facts, paper_study.summary(facts, output), as_json)
+
+
+def sweep(
+    data: DataFile,
+    training: TrainFlags,
+    parallel: WorkerFlags,
+    face: CoreFlags,
+    columns: ColumnFlags,
+    reading: ReadFlags,
+    vary: Annotated[
+        list[str] | None,
+        option(
+            "--vary",
+            "NAME=VALUES",
+            "threshold-bits, n-out, beta, levels, max-luts or prototypes, as in beta=2,5,20 or"
+            " n-out=2..6. Repeat it for a grid. Default: threshold-bits=1..8.",
+        ),
+    ] = None,
+    output: Folder = Path("din-hw-sweep"),
+    test: TestFile = None,
+    device: Device = "hx8k",
+    synth: Annotated[bool, option("--synth/--no-synth", None, "Measure each point's area.")] = True,
+    route: Annotated[bool, option("--route", None, "Also place and route, to find Fmax.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Vary a setting, and give each point's accuracy, rounding error and area."""
+    from din_hw.cli import flow
+    from din_hw.cli.sweep import outputs
+    from din_hw.cli.sweep.grid import make_grid
+    from din_hw.cli.sweep.points import Bench
+
+    points = make_grid(training, vary or [])
+    workers = parallel.workers()
+    Bench.check(face, device if synth else None, route)
+    split = flow.load_split(data, test, columns, reading, training.seed)
+    bench = Bench(split, face, device if synth else None, route)
+    facts = outputs.run(bench, points, workers, output)
+    console.show(facts, outputs.summary(facts, output), as_json)
+    if failed := [row for row in facts["points"] if row["error"]]:
+        first = f"{failed[0]['point']}: {failed[0]['error']}"
+        raise CheckError(f"{len(failed)} of {len(points)} points failed; {first}")

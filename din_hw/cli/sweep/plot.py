@@ -1,0 +1,73 @@
+"""A sweep's picture: accuracy against area with the Pareto front, and both against the setting."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from din_hw.cli.report.figures import ACCENT, GREY, INK
+from din_hw.cli.sweep import findings
+from din_hw.cli.sweep.grid import flag, value_text
+from din_hw.cli.sweep.points import Row
+
+_MOST_LABELS = 16
+
+
+def draw(figure: Figure, rows: Sequence[Row], varied: Sequence[str]) -> None:
+    area = findings.area_key(rows)
+    figure.set_size_inches(11 if area else 6, 5)
+    layout = [["front", "accuracy"], ["front", "distance"]] if area else [["accuracy"], ["distance"]]
+    axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]
+    if area:
+        _front(axes["front"], [row for row in rows if row[area] is not None], varied, area)
+    along = "threshold_bits" if "threshold_bits" in varied else varied[0]
+    _along_setting(axes["accuracy"], axes["distance"], rows, varied, along)
+
+
+def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) -> None:
+    def place(row: Row) -> tuple[float, float]:
+        return row[area], row["expected_accuracy"]
+
+    front = sorted((row for row in rows if row["pareto"]), key=place)
+    axes.plot(*zip(*map(place, rows), strict=True), "o", color=GREY)
+    x, y = zip(*map(place, front), strict=True)
+    axes.step(x, y, "o-", where="post", color=ACCENT, label="Pareto front")
+    labels: dict[tuple[float, float], list[str]] = {}
+    for row in rows if len(rows) <= _MOST_LABELS else front:
+        text = ", ".join(value_text(row[name]) for name in varied)
+        labels.setdefault(place(row), []).append(text)
+    for spot, texts in labels.items():
+        axes.annotate(" / ".join(texts), spot, (0, 6), textcoords="offset points", ha="center")
+    axes.set_title(f"Each point is labelled with its {', '.join(map(flag, varied))}")
+    axes.set(xlabel="Logic cells" if area == "logic_cells" else "LUTs", ylabel="Expected accuracy")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.margins(0.08)
+    axes.legend(loc="lower right")
+
+
+def _along_setting(
+    top: Axes, bottom: Axes, rows: Sequence[Row], varied: Sequence[str], along: str
+) -> None:
+    # Values are spaced evenly, since they may double at each step or be "auto".
+    values = sorted({row[along] for row in rows}, key=lambda v: (isinstance(v, str), v))
+    groups = findings.series(rows, varied, along)
+    for others, group in groups:
+        group = sorted(group, key=lambda row: values.index(row[along]))
+        x = [values.index(row[along]) for row in group]
+        label = ", ".join(f"{flag(name)} {value_text(value)}" for name, value in others.items())
+        top.plot(x, [row["expected_accuracy"] for row in group], "o-", label=label)
+        bottom.plot(x, [row["mean_distance"] for row in group], "o-")
+    if along == "threshold_bits":
+        bottom.axhline(findings.CLOSE_ENOUGH, color=INK, linestyle=":", label="close enough")
+        bottom.legend()
+    if 1 < len(groups) <= 10:
+        top.legend()
+    stride = -(-len(values) // _MOST_LABELS)
+    for axes in (top, bottom):
+        axes.set_xticks(range(0, len(values), stride), map(value_text, values[::stride]))
+    top.set_ylabel("Expected accuracy")
+    top.yaxis.set_major_formatter(PercentFormatter(1))
+    bottom.set_yscale("symlog", linthresh=1e-5, linscale=0.5)
+    bottom.set(xlabel=flag(along), ylabel="Mean distance from float", ylim=(0, 1))

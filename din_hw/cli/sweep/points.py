@@ -1,0 +1,71 @@
+"""Measuring one point of a sweep. This runs in a worker, so it writes no lasting file."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from din_hw.cli import flow
+from din_hw.cli.options import CoreFlags
+from din_hw.cli.sweep.grid import Point
+from din_hw.design.law import exact_law
+from din_hw.errors import CheckError, InputError
+from din_hw.model import Model
+from din_hw.scores import accuracy
+from rtl_gen.devices import find_device
+from rtl_gen.synthesis import synthesise
+
+Row = dict[str, Any]
+
+_SCORES = ("accuracy", "expected_accuracy", "float_accuracy", "mean_distance", "max_distance")
+_AREA = ("luts", "carry_cells", "flip_flops", "logic_cells", "fits", "fmax_mhz")
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What all the points of a sweep share."""
+
+    split: flow.Split
+    face: CoreFlags
+    device: str | None
+    route: bool
+
+    @staticmethod
+    def check(face: CoreFlags, device: str | None, route: bool) -> None:
+        face.check()
+        if device is not None:
+            find_device(device)
+        elif route:
+            raise InputError("--route needs synthesis: leave out --no-synth")
+
+    def measure(self, point: Point) -> tuple[Row, str | None]:
+        """The point's row and its model file. A step that fails leaves the earlier results."""
+        row: Row = {"point": point.name, **point.varied}
+        row |= dict.fromkeys([*_SCORES, *_AREA, "pareto", "model", "error"])
+        step, model_text = "training", None
+        try:
+            model = flow.train(self.split.training, self.split.target, point.settings).model
+            model_text = model.to_json()
+            row |= self._scores(model)
+            if self.device:
+                step = "synthesis"
+                area = synthesise(self.face.core(model.design), self.device, route=self.route)
+                row |= {key: asdict(area)[key] for key in _AREA}
+        except Exception as error:  # whatever stops one point must not stop the others
+            foreseen = isinstance(error, InputError | CheckError)
+            row["error"] = f"{step} failed: {error if foreseen else repr(error)}"
+        return row, model_text
+
+    def _scores(self, model: Model) -> Row:
+        codes, labels = self.split.test_codes, self.split.test_labels
+        law = exact_law(model.design, codes)
+        distances = np.abs(law - model.probabilities(codes)).sum(axis=1) / 2
+        scores = {
+            "accuracy": accuracy(model.simulate(codes), labels),
+            "expected_accuracy": law[np.arange(len(labels)), labels][labels >= 0].mean(),
+            "float_accuracy": accuracy(model.most_probable(codes), labels),
+            "mean_distance": distances.mean(),
+            "max_distance": distances.max(),
+        }
+        # Later digits vary with the order of a sum, and would only decide the front by chance.
+        return {key: round(float(value), 8) for key, value in scores.items()}

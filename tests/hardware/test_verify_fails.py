@@ -1,0 +1,179 @@
+"""`verify` is seen to fail on each kind of fault that it promises to find."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+import rtl_gen
+from din_hw import CheckError, Model
+from rtl_gen.logic import pack
+from rtl_gen.schedule import schedule
+from sim import checks
+from sim.job import Record
+from sim.runner import bench_failure
+
+WRAPPER = """
+module wrapper(input aclk, input aresetn, input [{top}:0] s_axis_tdata, input s_axis_tvalid,
+    input s_axis_tlast, output s_axis_tready, output [7:0] m_axis_tdata, output m_axis_tvalid,
+    output m_axis_tlast, input m_axis_tready);
+  wire [7:0] answer;
+  wire valid, last;
+  reg [15:0] sent = 0;
+  reg waited = 0;
+  always @(posedge aclk) if (valid && m_axis_tready) sent <= sent + 1;
+  always @(posedge aclk) waited <= valid && !m_axis_tready;
+  din_core inner(.aclk(aclk), .aresetn({aresetn}), .s_axis_tdata({data}),
+    .s_axis_tvalid(s_axis_tvalid), .s_axis_tlast(s_axis_tlast), .s_axis_tready(s_axis_tready),
+    .m_axis_tdata(answer), .m_axis_tvalid(valid), .m_axis_tlast(last), .m_axis_tready({ready}));
+  assign m_axis_tdata = {answer};
+  assign m_axis_tvalid = {valid};
+  assign m_axis_tlast = {last};
+endmodule
+"""
+FAITHFUL = {
+    "answer": "answer",
+    "valid": "valid",
+    "last": "last",
+    "ready": "m_axis_tready",
+    "aresetn": "aresetn",
+    "data": "s_axis_tdata",
+}
+
+
+@pytest.fixture(scope="module")
+def pristine(plants_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pristine")
+    rtl_gen.generate(Model.load(plants_model), folder)
+    return folder
+
+
+@pytest.fixture
+def core(pristine, tmp_path):
+    return shutil.copytree(pristine, tmp_path / "my core")
+
+
+@pytest.fixture
+def verify(din, plants_model, plants_file, core):
+    return lambda *more: din("verify", plants_model, plants_file, "--core", core, "--json", *more)
+
+
+def edit(core, pattern, replacement):
+    text, count = re.subn(pattern, replacement, (core / "din_core.v").read_text(), count=1)
+    assert count
+    (core / "din_core.v").write_text(text)
+
+
+def wrap(core, **changes):
+    manifest = json.loads((core / "manifest.json").read_text())
+    text = WRAPPER.format(top=manifest["input_bits"] - 1, **FAITHFUL | changes)
+    (core / "wrapper.v").write_text(text)
+    (core / "manifest.json").write_text(json.dumps(manifest | {"top": "wrapper"}))
+
+
+def failed(outcome):
+    assert outcome.status == 1
+    return {c["name"]: c["detail"] for c in outcome.json["checks"] if not c["passed"]}
+
+
+def flip_low_bit(found):
+    return f"{found[1]}{int(found[2], 16) ^ 1:x})"
+
+
+def test_a_faithful_wrapper_passes_and_gives_a_waveform(core, verify):
+    wrap(core)
+    outcome = verify("--waves")
+    assert outcome.status == 0
+    assert outcome.json["accuracy"]["rtl"] == outcome.json["accuracy"]["fixed"] > 0.85
+    assert (core / "wrapper.fst").stat().st_size > 1000
+
+
+def test_a_threshold_that_is_one_step_off(core, verify):
+    edit(core, r"(\.thresholds_1\(\d+'h[0-9a-f]*)([0-9a-f])\)", flip_low_bit)
+    assert re.match(r"node_0_\d\.thresholds_1, table row 0:", failed(verify())["tables"])
+
+
+def test_every_single_changed_table_bit(plants_model):
+    design = Model.load(plants_model).design
+    tables = checks.expected_tables(design, schedule(design))
+    right = {name: {p: pack(*t) for p, t in ports.items()} for name, ports in tables.items()}
+    assert checks.table_fault(tables, Record(constants=right)) is None
+    for name, ports in tables.items():
+        for port, (entries, width) in ports.items():
+            for bit in range(len(entries) * width):
+                wrong = right | {name: right[name] | {port: right[name][port] ^ 1 << bit}}
+                fault = checks.table_fault(tables, Record(constants=wrong))
+                assert fault.startswith(f"{name}.{port}, table row {bit // width}:")
+
+
+def test_a_wrong_seed(core, verify):
+    edit(core, r"(\.seed\(\d+'h[0-9a-f]*)([0-9a-f])\)", flip_low_bit)
+    assert {"answers", "tables"} <= failed(verify()).keys()
+
+
+def test_a_wrong_comparison_inside_the_cells(core, verify):
+    edit(core, r"draw >= ", "draw > ")
+    assert "in the RTL" in failed(verify())["cells"]
+
+
+def test_one_wrong_answer_in_400(core, verify):
+    wrap(core, answer="sent == 316 ? (answer == 0) : answer")
+    outcome = verify()
+    assert list(failed(outcome)) == ["answers"]
+    assert re.search(r"row 317, cycle \d+: the RTL answers .*--waves", outcome.err)
+
+
+@pytest.mark.parametrize(
+    ("changes", "check", "words"),
+    [
+        ({"valid": "valid && sent != 100"}, "answers", "row 101"),
+        ({"valid": "valid && sent != 399"}, "answers", "no answer came"),
+        ({"ready": "1'b1"}, "stalls", ""),
+        ({"valid": "valid && (m_axis_tready || !waited)"}, "stalls", "vanished"),
+        ({"last": "1'b0"}, "answers", "tlast"),
+        ({"aresetn": "aresetn || sent != 0"}, "stalls", ""),
+        ({"answer": "8'bx"}, "answers", "row 1"),
+        ({"data": "s_axis_tdata[9:0] == 1023 ? 0 : s_axis_tdata"}, "edges", "generated word"),
+    ],
+    ids=["dropped", "last dropped", "no stall", "not held", "tlast", "no reset", "x", "rare code"],
+)
+def test_faults_at_the_ports(core, verify, changes, check, words):
+    wrap(core, **changes)
+    assert words in failed(verify())[check]
+
+
+def test_verilog_that_does_not_compile(core, verify):
+    edit(core, "endmodule", "")
+    outcome = verify()
+    assert outcome.status == 1 and "the simulation did not run" in outcome.err
+
+
+def test_a_run_with_no_test(tmp_path):
+    (tmp_path / "results.xml").write_text("<testsuites><testsuite/></testsuites>")
+    with pytest.raises(CheckError, match="ran no test"):
+        bench_failure(tmp_path / "results.xml")
+
+
+def test_no_simulator_and_no_download(verify, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("DIN_HW_CACHE", str(tmp_path))
+    monkeypatch.setenv("DIN_HW_NO_DOWNLOAD", "1")
+    outcome = verify()
+    assert outcome.status == 1 and "apt install iverilog" in outcome.err
+    assert not (tmp_path / "icarus").exists()
+
+
+@pytest.mark.parametrize(
+    ("counts", "law", "fits"),
+    [
+        ([420, 380], [0.5, 0.5], True),
+        ([480, 320], [0.5, 0.5], False),
+        ([800, 0], [1, 0], True),
+        ([799, 1], [1, 0], False),
+    ],
+)
+def test_frequencies(counts, law, fits):
+    fault = checks.frequency_fault(np.array([counts]), np.array([law], float), ["row 1"])
+    assert (fault is None) == fits
