@@ -13,24 +13,29 @@ if TYPE_CHECKING:
     from din_hw.estimator import DINClassifier
     from din_hw.model import Model
     from din_hw.paper.matrices import Branch, Leaf, from_matrices
+    from din_hw.prototype.clustering import Clustering, cluster
 
 __all__ = [
     "Branch",
     "CheckError",
+    "Clustering",
     "DINClassifier",
     "InputError",
     "Leaf",
     "Model",
     "__version__",
+    "cluster",
     "from_matrices",
 ]
 
 # Imported on first use, so that `din-hw --help` does not wait for NumPy.
 _HOMES = {
     "Branch": "din_hw.paper.matrices",
+    "Clustering": "din_hw.prototype.clustering",
     "DINClassifier": "din_hw.estimator",
     "Leaf": "din_hw.paper.matrices",
     "Model": "din_hw.model",
+    "cluster": "din_hw.prototype.clustering",
     "from_matrices": "din_hw.paper.matrices",
 }
 

@@ -1,12 +1,19 @@
 """Input quantisers: where a column's bins lie. All of them work on integer codes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from din_hw.description.codes import label_bits
 from din_hw.design.cells import Quantiser
-from din_hw.design.layout import CategoryField, NumberField
+from din_hw.design.layout import CategoryField, InputField, NumberField
+from din_hw.design.simulate import quantise_column
+from din_hw.information import joint_counts
+from din_hw.prototype.clustering import line_groupings, shortest_grouping
 from din_hw.samples import Samples
 
 Integers = NDArray[np.int64]
@@ -26,7 +33,7 @@ def uniform_edges(values: Integers, counts: Integers, levels: int) -> Integers:
 def quantile_edges(values: Integers, counts: Integers, levels: int) -> Integers:
     """Equal numbers of rows. Each bin shares out what is left, so a common value takes only one."""
     if len(values) <= levels:
-        return _between(values, np.arange(1, len(values)))
+        return edges_between(values, np.arange(1, len(values)))
     below = np.concatenate([[0], np.cumsum(counts)])
     cuts = [0]
     for left in range(levels, 1, -1):
@@ -34,7 +41,7 @@ def quantile_edges(values: Integers, counts: Integers, levels: int) -> Integers:
         past = int(np.searchsorted(below, goal))
         nearest = past - (goal - below[past - 1] < below[past] - goal)
         cuts.append(min(max(nearest, cuts[-1] + 1), len(values) - left + 1))
-    return _between(values, np.array(cuts[1:]))
+    return edges_between(values, np.array(cuts[1:]))
 
 
 def lloyd_max_edges(values: Integers, counts: Integers, levels: int) -> Integers:
@@ -51,7 +58,15 @@ def lloyd_max_edges(values: Integers, counts: Integers, levels: int) -> Integers
     return edges
 
 
-def _between(values: Integers, cuts: NDArray[np.integer]) -> Integers:
+def prototype_edges(values: Integers, counts: Integers, levels: int) -> Integers:
+    """Each edge lies halfway between two k-means prototypes."""
+    *_, groups = islice(line_groupings(values.astype(float), counts), levels)
+    means = np.bincount(groups, counts * values.astype(float)) / np.bincount(groups, counts)
+    return np.floor((means[:-1] + means[1:]) / 2).astype(np.int64) + 1
+
+
+def edges_between(values: Integers, cuts: NDArray[np.integer]) -> Integers:
+    """Edges halfway between the value at each cut and the one before."""
     return (values[cuts - 1] + values[cuts]) // 2 + 1
 
 
@@ -59,18 +74,57 @@ EDGE_RULES: dict[str, EdgeRule] = {
     "uniform": uniform_edges,
     "quantile": quantile_edges,
     "lloyd-max": lloyd_max_edges,
+    "prototype": prototype_edges,
 }
 
 
-def fit_quantiser(samples: Samples, index: int, rule: EdgeRule, levels: int) -> Quantiser:
-    """A symbol for each bin or category of a field, and a last one for "missing" if it has that."""
-    field = samples.layout.fields[index]
-    if isinstance(field, CategoryField):
-        return category_quantiser(field, index)
-    column = samples.codes[:, index]
-    values, counts = np.unique(column[column <= field.highest_value], return_counts=True)
-    edges = rule(values, counts, levels).tolist() if len(values) > 1 else []
-    return number_quantiser(field, index, edges)
+@dataclass(frozen=True)
+class Column:
+    """A field's distinct codes in the training rows, rising and without "missing"."""
+
+    field: InputField
+    index: int
+    values: Integers
+    counts: Integers
+
+    @classmethod
+    def of(cls, samples: Samples, index: int) -> Self:
+        field, codes = samples.layout.fields[index], samples.codes[:, index]
+        return cls(
+            field, index, *np.unique(codes[codes <= field.highest_value], return_counts=True)
+        )
+
+    def quantiser(self, rule: EdgeRule, levels: int) -> Quantiser:
+        """A symbol for each bin or category, and a last one for "missing" if the field has that."""
+        if isinstance(self.field, CategoryField):
+            return category_quantiser(self.field, self.index)
+        splits = min(len(self.values), levels) > 1
+        edges = rule(self.values, self.counts, levels).tolist() if splits else []
+        return number_quantiser(self.field, self.index, edges)
+
+    def clusters(self, most: int) -> int:
+        """The number of prototypes with the shortest clustering code, from 2 to `most`.
+
+        One hump is shortest as one cluster, but a single bin would hide the column from the model.
+        """
+        if isinstance(self.field, CategoryField) or len(self.values) <= 2:
+            return 2
+        offsets = self.values - self.values[0]
+        points = offsets / np.gcd.reduce(offsets)
+        groupings = islice(line_groupings(points, self.counts), 1, most)
+        return int(shortest_grouping(points[:, None], self.counts, groupings)[0].max()) + 1
+
+
+def class_counts(cell: Quantiser, samples: Samples) -> NDArray[np.intp]:
+    """Symbols by classes."""
+    symbols = quantise_column(cell, samples.codes)
+    return joint_counts(symbols, samples.labels, cell.alphabet(), len(samples.classes))
+
+
+def label_savings(cell: Quantiser, samples: Samples) -> float:
+    """By how many bits the labels' code shrinks when the receiver knows each row's symbol."""
+    counts = class_counts(cell, samples)
+    return label_bits(counts.sum(axis=0, keepdims=True)) - label_bits(counts)
 
 
 def number_quantiser(field: NumberField, index: int, edges: Sequence[int]) -> Quantiser:

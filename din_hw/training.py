@@ -10,7 +10,7 @@ from din_hw.model import Model
 from din_hw.paper.fixed_point import quantise_network
 from din_hw.paper.train import train_network
 from din_hw.samples import Samples
-from din_hw.settings import CompactSettings, PaperSettings, Settings
+from din_hw.settings import CompactSettings, PaperSettings, PrototypeSettings, Settings
 
 
 def train_model(
@@ -39,4 +39,8 @@ def train_model(
                 measure=measure,
             )
             return Model(target=target, settings=settings, design=fit.design, reference=fit.law)
-    raise InputError(f"the {settings.method} method is not available")
+        case PrototypeSettings():
+            from din_hw.prototype.train import train_prototypes
+
+            design, law = train_prototypes(samples, settings.prototypes, settings.seed)
+            return Model(target=target, settings=settings, design=design, reference=law)

@@ -82,6 +82,7 @@ class Trained:
             "features": len(samples.layout.fields),
             "unused_features": model.design.unused_features,
             "nodes": len(model.design.nodes),
+            "prototypes": sum(cell.kind == "distance" for cell in model.design.cells),
             "lut_cost": self.lut_cost,
             "description_length": asdict(description_length(model, samples)),
             "training": {

@@ -127,6 +127,9 @@ def _verdict(result: "Verification") -> str:
 def _model(facts: Facts) -> Lines:
     shape = f"{facts['features']:,} features, {len(facts['classes'])} classes"
     parts = f"{facts['nodes']:,} nodes"
+    if facts["prototypes"]:
+        chosen = "" if facts["settings"]["prototypes"] else " (chosen by description length)"
+        parts = f"{facts['prototypes']:,} prototypes{chosen}"
     rows = f"trained on {facts['training']['rows']:,} rows"
     lines = [("Model", f"{facts['method']}: {shape}, {parts}, {rows}")]
     if facts["lut_cost"] is not None:

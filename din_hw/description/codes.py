@@ -33,6 +33,11 @@ def adaptive_bits(counts: ArrayLike) -> NDArray[np.float64]:
     return (whole - (gammaln(counts + 0.5) - gammaln(0.5)).sum(axis=-1)) / _LN2
 
 
+def label_bits(counts: NDArray[np.integer]) -> float:
+    """Labels whose rows fall into groups (the first axis), by an adaptive code for each group."""
+    return float(adaptive_bits(counts).sum())
+
+
 def rote_bits(rows: int, classes: int) -> float:
     return rows * math.log2(classes)
 

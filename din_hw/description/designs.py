@@ -5,12 +5,13 @@ design with the same exact law. Names, LFSRs and whatever cannot sway the answer
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
-from din_hw.binning import EDGE_RULES, fit_quantiser
+from din_hw.binning import EDGE_RULES, Column
 from din_hw.description.codes import Meter
 from din_hw.design.cells import Argmax, Cell, Distance, HardNode, Quantiser, RandomNode
 from din_hw.design.graph import Design
+from din_hw.prototype.axes import MOST_STEPS, SCALES, make_axis
 from din_hw.samples import Samples
 
 KINDS = ("quantiser", "mixer", "random_node", "hard_node", "adder", "distance", "argmax")
@@ -54,7 +55,7 @@ class _Sender:
         meter, sizes = self._meter, self._design.input_sizes(cell)
         meter.symbol((reader, "kind"), KINDS.index(cell.kind), len(KINDS))
         if isinstance(cell, Quantiser):
-            self._quantiser(cell)
+            self._quantiser(cell, on_axis=reader == "distance")
         elif isinstance(cell, RandomNode | HardNode):
             # Rows past the input's alphabet are padding, and a collapsed node needs no input.
             rows = (cell.table if isinstance(cell, HardNode) else cell.thresholds)[: sizes[0]]
@@ -100,30 +101,38 @@ class _Sender:
         for axis, (centre, size) in enumerate(zip(cell.centre, sizes, strict=True)):
             self._meter.symbol(("centre", axis, size), centre, size)
 
-    def _quantiser(self, cell: Quantiser) -> None:
+    def _quantiser(self, cell: Quantiser, on_axis: bool) -> None:
+        """The receiver has the rows' inputs, so naming a rule that places the bins is enough."""
         meter, fields = self._meter, self._design.layout.fields
         field = fields[cell.field]
         meter.choice(cell.field, len(fields))
-        levels = len(cell.symbols) - field.has_missing
-        by_rule = levels > 0 and self._follows_rule(cell, levels)
-        meter.symbol("by rule", by_rule, 2)
-        if by_rule:
-            if field.kind == "number":
-                meter.symbol("rule", list(EDGE_RULES).index(self._rule), len(EDGE_RULES))
-                self._number("levels", levels - 1)
-            return
-        self._edges([edge - field.lowest - 1 for edge in cell.edges], 2**field.width - 1)
-        counting = cell.symbols == tuple(range(len(cell.symbols)))
-        meter.symbol("counting", counting, 2)
-        if not counting:
-            self._symbols(cell.symbols)
+        recipe = self._scale_of(cell) if on_axis else self._rule_of(cell)
+        meter.symbol("by rule", recipe is not None, 2)
+        if recipe is None:
+            self._edges([edge - field.lowest - 1 for edge in cell.edges], 2**field.width - 1)
+            counting = cell.symbols == tuple(range(len(cell.symbols)))
+            meter.symbol("counting", counting, 2)
+            if not counting:
+                self._symbols(cell.symbols)
+        elif field.kind == "number":
+            rule, levels = recipe
+            meter.symbol(("rule", on_axis), rule, len(SCALES if on_axis else EDGE_RULES))
+            self._number("levels", levels - 1)
 
-    def _follows_rule(self, cell: Quantiser, levels: int) -> bool:
-        """Whether the receiver can place these bins from the rows, as training did."""
+    def _rule_of(self, cell: Quantiser) -> tuple[int, int] | None:
         if self._rule not in EDGE_RULES:
-            return False
-        made = fit_quantiser(self._samples, cell.field, EDGE_RULES[self._rule], levels)
-        return (made.edges, made.symbols) == (cell.edges, cell.symbols)
+            return None
+        column = Column.of(self._samples, cell.field)
+        levels = max(len(cell.symbols) - column.field.has_missing, 1)
+        made = column.quantiser(EDGE_RULES[self._rule], levels)
+        return (list(EDGE_RULES).index(self._rule), levels) if _alike(made, cell) else None
+
+    def _scale_of(self, cell: Quantiser) -> tuple[int, int] | None:
+        column = Column.of(self._samples, cell.field)
+        for steps, scale in product(range(MOST_STEPS, 1, -1), range(len(SCALES))):
+            if _alike(make_axis(column, SCALES[scale], steps).quantiser, cell):
+                return scale, steps
+        return None
 
     def _edges(self, edges: Sequence[int], among: int) -> None:
         """A run at an even pitch from the first edge, and then the others one by one."""
@@ -145,3 +154,7 @@ class _Sender:
     def _number(self, context: object, value: int) -> None:
         if not self._meter.repeats(context, value):
             self._meter.count(value)
+
+
+def _alike(a: Quantiser, b: Quantiser) -> bool:
+    return (a.edges, a.symbols) == (b.edges, b.symbols)

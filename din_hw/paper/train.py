@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from din_hw import limits, progress
-from din_hw.binning import EDGE_RULES, fit_quantiser
+from din_hw.binning import EDGE_RULES, Column
 from din_hw.design.cells import Quantiser
 from din_hw.design.kernels import Symbols
 from din_hw.design.simulate import mix, quantise_column
@@ -38,8 +38,8 @@ def train_network(samples: Samples, settings: PaperSettings) -> Network:
     """One seed gives one network."""
     assert isinstance(settings.levels, int)
     rule = EDGE_RULES[settings.quantizer]
-    columns = range(len(samples.layout.fields))
-    quantisers = [fit_quantiser(samples, index, rule, settings.levels) for index in columns]
+    columns = (Column.of(samples, index) for index in range(len(samples.layout.fields)))
+    quantisers = [column.quantiser(rule, settings.levels) for column in columns]
     plan = plan_tree(quantisers, len(samples.classes), settings)
     return fit_tree(samples, quantisers, plan, settings)
 

@@ -1,0 +1,1 @@
+"""Prototypes: clustering by code length, and the nearest-prototype classifier."""
