@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
@@ -19,6 +20,8 @@ from din_hw.errors import InputError
 from din_hw.samples import Samples
 from din_hw.settings import make_settings
 from din_hw.training import train_model
+
+_MOST_GROWTH = 10  # of the training rows, by class weights
 
 
 class DINClassifier(ClassifierMixin, BaseEstimator):
@@ -34,8 +37,10 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         The default is "paper", unless `max_luts` or `prototypes` is given.
     n_out, beta, levels, quantizer, threshold_bits, equal_cells, hard : optional
         The paper's method. `n_out` and `beta` take a number, one per layer, or "auto".
-    max_luts, class_weight : optional
+    max_luts : int, optional
         The compact method. The budget is met by estimate here, not by synthesis.
+    class_weight : "balanced" or dict, optional
+        The compact method takes "balanced" as it is. Otherwise rows are repeated in proportion.
     prototypes : int, optional
         The prototype method.
     random_state : int, RandomState or None, default=0
@@ -61,7 +66,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         equal_cells: bool | None = None,
         hard: bool | None = None,
         max_luts: int | None = None,
-        class_weight: str | None = None,
+        class_weight: str | dict[Any, float] | None = None,
         prototypes: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -83,7 +88,10 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         seed = options.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
+        weights = options.pop("class_weight")
         settings = make_settings(seed=int(seed), **options)
+        if settings.method == "compact" and weights == "balanced":
+            settings, weights = make_settings(seed=int(seed), class_weight=weights, **options), None
 
         features = self._frame(X, reset=True)
         name = getattr(y, "name", None)
@@ -102,6 +110,9 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         samples = Samples(
             layout, tuple(map(spell, classes)), encode_frame(layout, features), labels
         )
+        if weights is not None:
+            factors = compute_class_weight(weights, classes=classes, y=y)
+            samples = _repeated(samples, factors, np.random.default_rng(settings.seed))
         self.model_ = train_model(samples, settings, target=target)
         self.classes_ = classes
         return self
@@ -146,3 +157,16 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
             frame = pd.DataFrame(array)
         names = getattr(self, "feature_names_in_", numbered_names(frame.shape[1]))
         return frame.set_axis(list(names), axis=1)
+
+
+def _repeated(samples: Samples, weights: NDArray[np.float64], rng: np.random.Generator) -> Samples:
+    """Each class's rows, repeated by its weight. Only extreme weights leave any out."""
+    if not (np.isfinite(weights) & (weights > 0)).all():
+        raise InputError(f"class weights must be above zero; got {weights.tolist()}")
+    wanted = samples.class_counts * weights / weights.min()
+    wanted *= min(1, _MOST_GROWTH * len(samples) / wanted.sum())
+    rows = [
+        np.resize(rng.permutation(np.flatnonzero(samples.labels == label)), max(1, round(count)))
+        for label, count in enumerate(wanted)
+    ]
+    return samples.take(rng.permutation(np.concatenate(rows)))

@@ -2,6 +2,8 @@
 
 import json
 import math
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,8 @@ from din_hw.model import Model
 from din_hw.paper.matrices import Branch, Leaf, from_matrices
 from din_hw.samples import Samples
 from din_hw.settings import CompactSettings
+
+DIN_HW = str(Path(sys.executable).with_name("din-hw"))
 
 
 class Outcome(NamedTuple):

@@ -3,8 +3,24 @@
 import dataclasses
 import functools
 import inspect
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
+
+from typer.core import TyperCommand
+
+
+class GroupedHelp(TyperCommand):
+    """Plain help with a section per group. Importing Rich would double the time it takes."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            title = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name}s"
+            sections[title.capitalize()].append(parameter.get_help_record(ctx))
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl([record for record in records if record])
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

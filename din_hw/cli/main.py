@@ -9,17 +9,22 @@ from typing import Annotated
 import typer
 
 from din_hw.cli import (
+    board_commands,
     console,
     hardware_commands,
     model_commands,
     study_commands,
     whole_job_commands,
 )
-from din_hw.cli.groups import with_groups
+from din_hw.cli.groups import GroupedHelp, with_groups
 from din_hw.errors import CheckError, InputError
 from din_hw.version import __version__
 
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 
 for command in (
     whole_job_commands.build,
@@ -30,10 +35,14 @@ for command in (
     hardware_commands.generate,
     hardware_commands.verify,
     hardware_commands.synth,
+    board_commands.image,
+    board_commands.bitstream,
     study_commands.sweep,
     study_commands.paper,
 ):
-    app.command()(with_groups(command))
+    app.command(cls=GroupedHelp, short_help=str(command.__doc__).partition("\n")[0])(
+        with_groups(command)
+    )
 
 
 def _print_version(asked: bool) -> None:
@@ -82,4 +91,6 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Being told to end unwinds like Ctrl-C, so tools are stopped and half-made files removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Output is UTF-8 like our input, whatever the locale, so any label can be printed.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

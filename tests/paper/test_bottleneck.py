@@ -73,14 +73,16 @@ def best_hard_information(counts, n_out):
 
 
 @pytest.mark.parametrize("n_out", [2, 3])
-@pytest.mark.parametrize("seed", range(6))
-def test_no_node_beats_the_exact_optimum_and_a_sharp_one_comes_close(seed, n_out):
-    rng = np.random.default_rng(seed)
-    counts = rng.integers(1, 200, (9, 2))
-    best = best_hard_information(counts, n_out)
-    kept = [mutual_information(fit_node(counts, n_out, b, rng).T @ counts) for b in (5, 50, 500)]
-    assert max(kept) <= best + 1e-9
-    assert kept[-1] > 0.9 * best
+def test_no_node_beats_the_exact_optimum_and_sharp_ones_come_close(n_out):
+    rng = np.random.default_rng(0)
+    shares = []
+    for counts in rng.integers(1, 200, (20, 9, 2)):
+        fits = [fit_node(counts, n_out, beta, rng) for beta in (5, 50, 500)]
+        kept = np.array([mutual_information(matrix.T @ counts) for matrix in fits])
+        shares.append(kept / best_hard_information(counts, n_out))
+    assert np.max(shares) <= 1 + 1e-9
+    # Blahut-Arimoto finds a local minimum, so a single node may fall short.
+    assert np.mean(shares, axis=0)[-1] > 0.95
 
 
 def test_zero_counts_stay_finite_and_an_unseen_symbol_gets_the_prior():

@@ -1,0 +1,43 @@
+"""Area and clock rate on each family."""
+
+import pytest
+
+from din_hw import Model
+from rtl_gen.core import Core
+from rtl_gen.synthesis import synthesise, synthesise_verilog
+
+PARITY = """module parity(input clk, input [3:0] a, output reg y);
+  always @(posedge clk) y <= ^a;
+endmodule"""
+
+LONG_DELAY = """module delay(input clk, input a, output y);
+  reg [1499:0] line;
+  always @(posedge clk) line <= {line[1498:0], a};
+  assign y = line[1499];
+endmodule"""
+
+
+@pytest.mark.parametrize("device", ["hx8k", "ecp5-25k", "xc7"])
+def test_a_four_input_parity_is_one_lut_and_one_flip_flop(device):
+    result = synthesise_verilog(PARITY, "parity", "clk", device, route=False)
+    assert (result.luts, result.carry_cells, result.flip_flops) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("device", ["up5k", "ecp5-25k"])
+def test_a_core_is_routed_and_timed(plants_model, device):
+    result = synthesise(Core(Model.load(plants_model).design), device)
+    assert result.fits
+    assert result.luts <= result.logic_cells < result.device_cells
+    assert 20 < result.fmax_mhz < 1000
+
+
+def test_xilinx_gets_area_alone(din, plants_model):
+    facts = din("synth", plants_model, "--device", "xc7", "--json").json
+    assert facts["luts"] > 50
+    assert facts["fmax_mhz"] is facts["logic_cells"] is None
+
+
+def test_a_design_that_does_not_fit_gets_the_figures():
+    result = synthesise_verilog(LONG_DELAY, "delay", "clk", "hx1k")
+    assert (result.fits, result.fmax_mhz, result.flip_flops) == (False, None, 1500)
+    assert f"needs {result.logic_cells:,} logic cells, and hx1k has 1,280" in result.note

@@ -1,0 +1,61 @@
+"""The emitted file, as other tools meet it."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from din_hw import Model
+from sim.simulators import find_simulator
+
+
+def test_the_same_model_gives_the_same_bytes_anywhere(din, plants_model, tmp_path):
+    here, there = tmp_path / "here", tmp_path / "some where"
+    din("generate", plants_model, "-o", here)
+    there.mkdir()
+    program = "import sys, din_hw, rtl_gen; rtl_gen.generate(din_hw.Model.load(sys.argv[1]), '.')"
+    env = os.environ | {"PYTHONHASHSEED": "7"}
+    subprocess.run([sys.executable, "-c", program, plants_model], cwd=there, env=env, check=True)
+    files = [path.relative_to(here) for path in here.rglob("*") if path.is_file()]
+    assert len(files) >= 3
+    for name in files:
+        assert (here / name).read_bytes() == (there / name).read_bytes()
+        assert sys.prefix not in (here / name).read_text()
+
+
+def test_every_cell_is_an_instance_under_its_own_name(din, plants_model, tmp_path):
+    din("generate", plants_model, "--name", "plants", "-o", tmp_path)
+    verilog = (tmp_path / "plants.v").read_text()
+    placed = dict(map(reversed, re.findall(r"^\s*(plants_\w+) (\w+) +\(", verilog, re.MULTILINE)))
+    for cell in Model.load(plants_model).design.cells:
+        assert placed[cell.name].startswith("plants_" + cell.name.partition("_")[0])
+    assert all(name.startswith("plants") for name in re.findall(r"^module (\w+)", verilog, re.M))
+
+
+@pytest.mark.parametrize("language", ["-g2005", "-g2012"])
+def test_icarus_gives_the_models_answers_in_either_language(
+    din, plants_file, plants_model, tmp_path, language
+):
+    manifest = din("generate", plants_model, "--interface", "plain", "-o", tmp_path, "--json").json
+    (tmp_path / "words.hex").write_text(din("encode", plants_model, plants_file).out)
+    (tmp_path / "bench.v").write_text(f"""
+        module bench;
+          reg [{manifest["input_bits"] - 1}:0] words [0:399];
+          reg clk = 0;
+          integer n = -2;
+          wire valid;
+          wire [1:0] answer;
+          din_core core(.clk(clk), .rst(n < 0), .in_valid(n < 400), .in_data(words[n]),
+                        .out_valid(valid), .out_class(answer));
+          initial begin $readmemh("words.hex", words); repeat (900) #1 clk = ~clk; end
+          always @(posedge clk) begin n <= n + 1; if (valid) $display("%0d", answer); end
+        endmodule""")
+    tools = find_simulator("icarus")[0]
+    subprocess.run(
+        [tools / "iverilog", language, "bench.v", "din_core.v"], cwd=tmp_path, check=True
+    )
+    printed = subprocess.check_output([tools / "vvp", "a.out"], cwd=tmp_path, text=True)
+    labels = [manifest["classes"][int(line)] for line in printed.split()]
+    assert labels == din("predict", plants_model, plants_file).out.split()[1:]
