@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from din_hw.design.graph import Design
-from din_hw.design.layout import InputField, NumberField, bits_for
+from din_hw.design.layout import InputField, Layout, NumberField, bits_for
 from din_hw.errors import InputError
 from din_hw.settings import Settings
 from din_hw.version import __version__
@@ -19,10 +19,11 @@ from rtl_gen.reload.registers import RegisterMap
 from rtl_gen.reload.room import Room
 from rtl_gen.schedule import Schedule, schedule
 
+# No comment starts with the name: tools would take `// synthesis ...` for a directive.
 _HEADER = """\
-// {name}: a classifier written by din-hw {version} from the design {fingerprint}.
+// The classifier {name}, written by din-hw {version} from the design {fingerprint}.
 // Verilog-2005. The top module is {name}; manifest.json describes its ports and fields.
-// {name}_pipeline holds one instance per cell of the model file, under the cell's own name.
+// In {name}_pipeline each cell of the model file is an instance, under the cell's own name.
 // A cell's table is on its ports (a constant, unless the core is reloadable), row 0 lowest.
 """
 
@@ -54,16 +55,14 @@ class Core:
         check_core_options(self.name, self.interface, self.reloadable, self.beat_bits)
 
     @cached_property
-    def room(self) -> Room | None:
-        return Room.of(self.design, self.settings) if self.reloadable else None
-
-    @cached_property
     def registers(self) -> RegisterMap | None:
-        return RegisterMap.of(self.design, self.plan, self.room) if self.room else None
+        if not self.reloadable:
+            return None
+        return RegisterMap.of(self.design, Room.of(self.design, self.settings))
 
     @cached_property
     def plan(self) -> Schedule:
-        return schedule(self.design, self.room.bind_cells(self.design) if self.room else None)
+        return self.registers.plan if self.registers else schedule(self.design)
 
     @property
     def clock(self) -> str:
@@ -111,13 +110,17 @@ class Core:
             "output_bits": framing.output_bits if is_axis else self.class_bits,
             "beats": framing.beats,
             "classes": list(self.design.classes),
-            "fields": [
-                {"name": f.name, "offset": offset, "width": f.width, "coding": _coding(f)}
-                for f, offset in zip(layout.fields, layout.offsets, strict=True)
-            ],
+            "fields": field_entries(layout),
             "unused_fields": self.design.unused_features,
             "registers": self.registers.manifest if self.registers else None,
         }
+
+
+def field_entries(layout: Layout) -> list[dict[str, Any]]:
+    return [
+        {"name": field.name, "offset": offset, "width": field.width, "coding": _coding(field)}
+        for field, offset in zip(layout.fields, layout.offsets, strict=True)
+    ]
 
 
 def _coding(field: InputField) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from din_hw.design.graph import Design
 from din_hw.errors import CheckError, InputError
@@ -17,6 +17,8 @@ from din_hw.files import write_files
 from din_hw.frozen import first_problem
 from rtl_gen.core import Core
 from rtl_gen.names import check_core_name
+from rtl_gen.reload.room import Room, check_method
+from rtl_gen.schedule import Schedule, schedule
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,8 @@ class Manifest(BaseModel):
     beats: int = Field(default=1, ge=1, le=100_000)
     design: str | None = None
     registers: Any = None
+    classes: list[str] = []
+    fields: list[dict[str, Any]] = []
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,17 @@ class CoreFolder:
             copy = shutil.copyfile(source, folder / f"source_{index}{source.suffix}")
             names[copy.name] = source.name
         return names
+
+    def plan(self, design: Design) -> Schedule:
+        """The shapes and stages that `design`'s cells have in a core like this one."""
+        if self.manifest.registers is None:
+            return schedule(design)
+        try:
+            room = TypeAdapter(Room).validate_python(self.manifest.registers)
+        except ValidationError as error:
+            raise InputError(f"manifest.json is damaged: {first_problem(error)}") from None
+        check_method(design, None)
+        return schedule(design, room.bind_cells(design))
 
     def check_fits(self, design: Design) -> None:
         """Refuse a core that cannot be this design's, and warn of one that may not be."""

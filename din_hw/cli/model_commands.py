@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from din_hw.cli import console
+from din_hw.cli.board_commands import DEFAULT_BAUD, Baud, Port, Timeout
 from din_hw.cli.options import (
     ColumnFlags,
     DataFile,
@@ -63,6 +64,9 @@ def predict(
         bool, option("--proba", None, "A column of probabilities per class (--engine float).")
     ] = False,
     simulator: Simulator = "icarus",
+    port: Port = None,
+    baud: Baud = DEFAULT_BAUD,
+    timeout: Timeout = 0.5,
     as_json: Json = False,
 ) -> None:
     """Print a class for each row of DATA, as CSV."""
@@ -74,13 +78,19 @@ def predict(
         raise InputError(f"unknown engine {engine!r}: choose fixed, float or rtl")
     if proba and engine != "float":
         raise InputError("--proba needs --engine float: the hardware gives only a class")
+    if port is not None and engine != "fixed":
+        raise InputError(f"--port asks a board, so it goes without --engine {engine}")
     model = Model.load(model_file)
     codes = reading.rows(data, model, "ignore").codes
     if proba:
         heading, rows = model.classes, model.probabilities(codes).tolist()
         result = {"classes": model.classes, "probabilities": rows}
     else:
-        if engine == "rtl":
+        if port is not None:
+            from din_hw.link.client import board_answers
+
+            answers = board_answers(model.design, codes, port, baud, timeout)
+        elif engine == "rtl":
             from sim.verification import rtl_answers
 
             answers = rtl_answers(model.design, codes, simulator)

@@ -6,11 +6,10 @@ from dataclasses import asdict, dataclass
 from enum import IntEnum
 from typing import Any, Self
 
-from din_hw.design.cells import RandomNode
 from din_hw.design.graph import Design
 from rtl_gen.logic import pack
-from rtl_gen.reload.room import Room
-from rtl_gen.schedule import Schedule
+from rtl_gen.reload.room import Room, layer_symbols, threshold_bits
+from rtl_gen.schedule import Schedule, schedule
 
 WORD_BITS = 32
 WORD_BYTES = 4
@@ -65,15 +64,16 @@ class Bank:
 
 @dataclass(frozen=True)
 class RegisterMap:
+    design: Design
     room: Room
+    plan: Schedule
     banks: tuple[Bank, ...]
     shape: int
     """A hash of all that loading cannot change. Never zero."""
-    size: int
-    """Fields in bits 0 to 15, classes in 16 to 24, threshold bits in 25 to 29."""
 
     @classmethod
-    def of(cls, design: Design, plan: Schedule, room: Room) -> Self:
+    def of(cls, design: Design, room: Room) -> Self:
+        plan = schedule(design, room.bind_cells(design))
         banks: list[Bank] = []
         free = _FIRST_TABLE
         for cell, port, word_bits, bits, value in _tables(design, plan):
@@ -81,9 +81,13 @@ class RegisterMap:
             span = WORD_BYTES << (-(-bits // word_bits) - 1).bit_length()
             banks.append(Bank(cell, port, -(-free // span) * span, word_bits, bits, value))
             free = banks[-1].address + span
-        draw_bits = max((n.bits for n in design.nodes if isinstance(n, RandomNode)), default=0)
-        size = len(design.layout.fields) | len(design.classes) << 16 | draw_bits << 25
-        return cls(room, tuple(banks), _shape(design, plan, banks), size)
+        return cls(design, room, plan, tuple(banks), _shape(design, plan, banks))
+
+    @property
+    def size(self) -> int:
+        """Fields in bits 0 to 15, classes in 16 to 24, threshold bits in 25 to 29."""
+        fields, classes = len(self.design.layout.fields), len(self.design.classes)
+        return fields | classes << 16 | (threshold_bits(self.design) or 0) << 25
 
     @property
     def address_bits(self) -> int:
@@ -102,6 +106,8 @@ class RegisterMap:
             "address_bits": self.address_bits,
             "shape": self.shape,
             **asdict(self.room),
+            "n_out": layer_symbols(self.design),
+            "threshold_bits": threshold_bits(self.design),
             "control": {register.name: register.value for register in Register},
             "tables": [bank.entry for bank in self.banks],
         }

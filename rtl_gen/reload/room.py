@@ -103,6 +103,24 @@ def used_levels(design: Design) -> dict[str, int]:
     return levels
 
 
+def threshold_bits(design: Design) -> int | None:
+    """None if every node is hard."""
+    return max((node.bits for node in design.nodes if isinstance(node, RandomNode)), default=None)
+
+
+def layer_symbols(design: Design) -> list[int]:
+    """The most symbols that a node of each layer emits, leaves first."""
+    nodes_passed: dict[str, int] = {}
+    symbols: dict[int, int] = {}
+    for cell in design.cells:
+        layer = max((nodes_passed[name] for name in cell.inputs), default=0)
+        if isinstance(cell, RandomNode | HardNode):
+            symbols[layer] = max(cell.n_out, symbols.get(layer, 0))
+            layer += 1
+        nodes_passed[cell.name] = layer
+    return list(symbols.values())
+
+
 def _belongs_in_a_tree(design: Design, cell: Cell, leaves: set[str]) -> bool:
     if isinstance(cell, Quantiser):
         is_number = isinstance(design.layout.fields[cell.field], NumberField)

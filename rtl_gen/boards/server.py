@@ -1,0 +1,145 @@
+"""The board's end of the link, between the frames and the core."""
+
+from typing import Any
+
+from amaranth.hdl import Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from din_hw.link import frames
+from din_hw.link.frames import CRC_BYTES, HEADER_BYTES, Kind
+from rtl_gen.boards.framing import Incoming, Outgoing
+from rtl_gen.core import Core
+from rtl_gen.library import Definition
+
+
+class Server(wiring.Component):
+    """No sample reaches the core before its frame has proved intact, and none reaches it twice:
+    a request with the number of the last one gets the stored answers again.
+
+    Samples are refused before a `START`, or out of turn, because a random core's answers would
+    then not be those from reset. A damaged request gets no reply, nor one that arrives while the
+    board is busy. `core` takes beats of one byte, and `rst` resets it.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        layout = core.design.layout
+        payload = frames.samples_per_frame(layout) * frames.sample_bytes(layout)
+        self.request = Memory(shape=8, depth=HEADER_BYTES + payload + CRC_BYTES, init=[])
+        self.answers = Memory(shape=8, depth=256, init=[])
+        self.kind, self.number = Signal(8), Signal(8)
+        self.length = Signal(range(self.request.depth + 1))
+        """Of the request, up to its CRC."""
+        super().__init__({"rst": In(1), "i": In(Incoming), "o": Out(Outgoing)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.request, m.submodules.answers = self.request, self.answers
+        listening, restart = Signal(), Signal()
+        arrived = self._receive(m, listening)
+
+        started, answered = Signal(), Signal()
+        previous = Signal(8)
+        reply = Signal(Kind, init=Kind.REFUSED)
+        position = Signal(range(max(self.request.depth, self.answers.depth)))
+        answers_end = Signal(range(self.answers.depth))
+        sample, answer = self.request.read_port(), self.answers.read_port()
+        store = self.answers.write_port()
+        m.d.comb += [sample.addr.eq(position), answer.addr.eq(position), store.addr.eq(answers_end)]
+
+        offered, taken, is_last, ends = Signal(), Signal(), Signal(), Signal()
+        result = Signal(self.core.framing.output_bits)
+        m.submodules.core = self._core().instance(
+            aresetn=~(self.rst | restart),
+            s_axis_tdata=sample.data,
+            s_axis_tvalid=offered,
+            s_axis_tlast=is_last,
+            m_axis_tready=Const(1),
+            s_axis_tready=taken,
+            m_axis_tdata=result,
+            m_axis_tvalid=store.en,
+            m_axis_tlast=ends,
+        )
+        m.d.comb += store.data.eq(result)
+        with m.If(store.en):
+            m.d.sync += answers_end.eq(answers_end + 1)
+
+        fingerprint = bytes.fromhex(self.core.design.fingerprint)
+        identity = Const(int.from_bytes(bytes(HEADER_BYTES) + fingerprint, "little"), 128)
+        m.d.sync += restart.eq(0)
+        with m.FSM():
+            with m.State("listen"):
+                m.d.comb += listening.eq(1)
+                with m.If(arrived):
+                    m.next = "decide"
+            with m.State("decide"):
+                has_samples = (self.kind == Kind.SAMPLES) & (self.length != HEADER_BYTES)
+                m.d.sync += [position.eq(0), reply.eq(Kind.REFUSED)]
+                m.next = "look_up"
+                with m.If(self.kind == Kind.START):
+                    m.d.sync += [reply.eq(Kind.MODEL), previous.eq(self.number)]
+                    m.d.sync += [restart.eq(1), started.eq(1), answered.eq(0)]
+                with m.Elif(has_samples & answered & (self.number == previous)):
+                    m.d.sync += reply.eq(Kind.CLASSES)
+                with m.Elif(has_samples & started & (self.number == (previous + 1)[:8])):
+                    m.d.sync += [reply.eq(Kind.CLASSES), previous.eq(self.number), answered.eq(1)]
+                    m.d.sync += [position.eq(HEADER_BYTES), answers_end.eq(HEADER_BYTES)]
+                    m.next = "fetch"
+            with m.State("fetch"):
+                m.d.sync += is_last.eq(position + 1 == self.length)
+                m.next = "feed"
+            with m.State("feed"):
+                m.d.comb += offered.eq(1)
+                with m.If(taken & is_last):
+                    m.next = "drain"
+                with m.Elif(taken):
+                    m.d.sync += position.eq(position + 1)
+                    m.next = "fetch"
+            with m.State("drain"):
+                m.d.sync += position.eq(0)
+                with m.If(store.en & ends):
+                    m.next = "look_up"
+            with m.State("look_up"):
+                model_end = Mux(reply == Kind.MODEL, HEADER_BYTES + len(fingerprint), HEADER_BYTES)
+                end = Mux(reply == Kind.CLASSES, answers_end, model_end)
+                m.d.sync += self.o.last.eq(position + 1 == end)
+                m.next = "send"
+            with m.State("send"):
+                m.d.comb += self.o.valid.eq(1)
+                with m.If(self.o.ready & self.o.last):
+                    m.next = "listen"
+                with m.Elif(self.o.ready):
+                    m.d.sync += position.eq(position + 1)
+                    m.next = "look_up"
+
+        payload = Mux(reply == Kind.MODEL, identity.word_select(position[:4], 8), answer.data)
+        header = Mux(position[0], self.number, reply)
+        m.d.comb += self.o.byte.eq(Mux(position < HEADER_BYTES, header, payload))
+        return m
+
+    def _receive(self, m: Module, listening: Value) -> Value:
+        """Stores a request, and says when all of an intact one has arrived."""
+        count = Signal.like(self.length)
+        # The CRC covers bytes that were not stored too, so it cannot tell that some are lacking.
+        incomplete = Signal()
+        store = self.request.write_port()
+        m.d.comb += [store.addr.eq(count), store.data.eq(self.i.byte)]
+        with m.If(self.i.end):
+            m.d.sync += [count.eq(0), incomplete.eq(0)]
+            with m.If(listening):
+                m.d.sync += self.length.eq(count - CRC_BYTES)
+        with m.Elif(self.i.valid & listening & (count != self.request.depth)):
+            m.d.comb += store.en.eq(1)
+            m.d.sync += count.eq(count + 1)
+            for index, register in enumerate((self.kind, self.number)):
+                with m.If(count == index):
+                    m.d.sync += register.eq(self.i.byte)
+        with m.Elif(self.i.valid):
+            m.d.sync += incomplete.eq(1)
+        return self.i.end & self.i.intact & ~incomplete & (count >= HEADER_BYTES + CRC_BYTES)
+
+    def _core(self) -> Definition:
+        controls = ("aresetn", "s_axis_tvalid", "s_axis_tlast", "m_axis_tready")
+        return Definition(self.core.name, dict.fromkeys(controls, 1) | {"s_axis_tdata": 8}, "aclk")
