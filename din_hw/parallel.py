@@ -57,7 +57,8 @@ class Workers:
             with _cluster(self.scheduler):
                 yield
             return
-        jobs = min(joblib.effective_n_jobs(self.jobs or -1), tasks)
+        # Each process takes about 200 MB, and past the cores they add no speed.
+        jobs = min(joblib.effective_n_jobs(self.jobs or -1), tasks, 2 * joblib.cpu_count())
         with joblib.parallel_config("loky", n_jobs=jobs, initializer=_leave_ctrl_c_to_the_parent):
             yield
 

@@ -63,10 +63,12 @@ def summary(facts: Facts, folder: Path) -> Lines:
     ]
 
 
-def _columns(*texts: str) -> str:
-    return "".join(f"{text:>13}" if index else f"{text:<11}" for index, text in enumerate(texts))
+def _columns(title: str, *texts: str) -> str:
+    return f"{title:<11}" + "".join(f"{text:>14}" for text in texts)
 
 
 def _score(row: Facts, part: str, score: str) -> str:
     errors = row["standard_error"]
-    return f"{100 * row[part][score]:.2f}" + (f" ({100 * errors[part][score]:.2f})" if errors else "")
+    return f"{100 * row[part][score]:.2f}" + (
+        f" ({100 * errors[part][score]:.2f})" if errors else ""
+    )

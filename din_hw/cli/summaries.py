@@ -84,6 +84,7 @@ def build(result: "Build") -> Lines:
         *core(result.core.manifest, result.folder),
         *(synthesis(result.synthesis) if result.synthesis else []),
         *([("Waveform", str(result.waves))] if result.waves else []),
+        ("Report", str(result.folder / "report.html")),
     ]
 
 
@@ -117,6 +118,7 @@ def side_by_side(builds: Sequence["Build"]) -> Lines:
         measured("Clock", "fmax_mhz", " MHz"),
         row("Latency", lambda b: f"{b.verification.latency} cycles"),
         row("Folder", lambda b: str(b.folder)),
+        ("Report", "report.html, in each folder"),
     ]
 
 

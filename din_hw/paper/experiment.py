@@ -47,7 +47,8 @@ class Experiment:
             raise InputError(
                 f"this is not the paper's kidney data, which has {_FEATURES} features and the rows"
                 f" 250 'ckd', 150 'notckd': it has {features:,} features and the rows {found}"
-                + ", ..." * (len(counts) > 4)
+                + ", ..."
+                * (len(counts) > 4)
             )
 
     def table(self, runs: int, workers: Workers) -> list[dict[str, Any]]:

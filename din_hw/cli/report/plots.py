@@ -18,6 +18,8 @@ from din_hw.paper.information_flow import InformationFlow
 MOST_JOINS = 72
 MOST_INPUTS = 6
 
+_MOST_LONG_LINES = 6
+
 
 def joins_shown(flow: InformationFlow) -> dict[int, list[Cell]]:
     """A crowded layer is thinned to cells of evenly spaced rank, its best and worst included."""
@@ -53,9 +55,14 @@ def information_flow(figure: Figure, flow: InformationFlow) -> None:
         axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.9, alpha=0.6))
         axes.plot(*ends[:, 0].T, "o", color=colour, markerfacecolor="white", markersize=size)
         axes.plot(*np.unique(ends[:, 1], axis=0).T, "^", color=colour, markersize=size + 1)
-        axes.axhline(ends[:, 1, 1].max(), color=colour, linestyle=":", linewidth=1, zorder=0)
+        best = ends[:, 1, 1].max()
+        if len(shown) <= _MOST_LONG_LINES:
+            axes.axhline(best, color=colour, linestyle=":", linewidth=1, zorder=0)
+        else:
+            axes.hlines(best, start - 1, start + len(cells), colour, ":", linewidth=1)
         ticks.append(start + (len(cells) - 1) / 2)
         start += len(cells) + 1
+    start += start / 30  # room for the word "answer"
     axes.plot(start, flow.bits[flow.design.root.name], "*", color=INK, markersize=11)
     axes.axhline(flow.class_bits, color=GREY, linestyle="--", linewidth=1, zorder=0)
     axes.set_xticks([*ticks, start], [*map(str, shown), "answer"])

@@ -10,7 +10,9 @@ CLOSE_ENOUGH = 0.01
 
 def area_key(rows: Sequence[Row]) -> str | None:
     """Logic cells count flip-flops too, but a family without a packer has only LUTs."""
-    return next((key for key in ("logic_cells", "luts") if any(r[key] is not None for r in rows)), None)
+    return next(
+        (key for key in ("logic_cells", "luts") if any(r[key] is not None for r in rows)), None
+    )
 
 
 def mark_front(rows: Sequence[Row]) -> None:
@@ -43,6 +45,8 @@ def fewest_bits(rows: Sequence[Row], varied: Sequence[str]) -> list[Row]:
     answers = []
     for others, group in series(rows, varied, "threshold_bits"):
         too_far = [row["threshold_bits"] for row in group if row["mean_distance"] > CLOSE_ENOUGH]
-        enough = [row["threshold_bits"] for row in group if row["threshold_bits"] > max([0, *too_far])]
+        enough = [
+            row["threshold_bits"] for row in group if row["threshold_bits"] > max([0, *too_far])
+        ]
         answers.append(others | {"threshold_bits": min(enough, default=None)})
     return answers

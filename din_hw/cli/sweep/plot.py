@@ -1,12 +1,13 @@
 """A sweep's picture: accuracy against area with the Pareto front, and both against the setting."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from din_hw.cli.report.figures import ACCENT, GREY, INK
+from din_hw.cli.report.figures import ACCENT, GREY, INK, PALETTE
 from din_hw.cli.sweep import findings
 from din_hw.cli.sweep.grid import flag, value_text
 from din_hw.cli.sweep.points import Row
@@ -17,12 +18,25 @@ _MOST_LABELS = 16
 def draw(figure: Figure, rows: Sequence[Row], varied: Sequence[str]) -> None:
     area = findings.area_key(rows)
     figure.set_size_inches(11 if area else 6, 5)
-    layout = [["front", "accuracy"], ["front", "distance"]] if area else [["accuracy"], ["distance"]]
-    axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]
+    panels = ["expected_accuracy"] + ["mean_distance"] * any(row["mean_distance"] for row in rows)
+    layout: Any = [["front", panel] if area else [panel] for panel in panels]
+    axes = figure.subplot_mosaic(layout)
     if area:
         _front(axes["front"], [row for row in rows if row[area] is not None], varied, area)
     along = "threshold_bits" if "threshold_bits" in varied else varied[0]
-    _along_setting(axes["accuracy"], axes["distance"], rows, varied, along)
+    for panel in panels:
+        _along_setting(axes[panel], rows, varied, along, panel)
+    accuracy = axes["expected_accuracy"]
+    accuracy.set_ylabel("Expected accuracy")
+    accuracy.yaxis.set_major_formatter(PercentFormatter(1))
+    if 1 < len(accuracy.lines) <= len(PALETTE):
+        accuracy.legend()
+    if distance := axes.get("mean_distance"):
+        distance.set_yscale("symlog", linthresh=1e-5, linscale=0.5)
+        distance.set(ylabel="Mean distance from float", ylim=(0, 1))
+        if along == "threshold_bits":
+            line = distance.axhline(findings.CLOSE_ENOUGH, color=INK, linestyle=":")
+            distance.legend([line], ["close enough"])
 
 
 def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) -> None:
@@ -48,26 +62,14 @@ def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) ->
 
 
 def _along_setting(
-    top: Axes, bottom: Axes, rows: Sequence[Row], varied: Sequence[str], along: str
+    axes: Axes, rows: Sequence[Row], varied: Sequence[str], along: str, key: str
 ) -> None:
     # Values are spaced evenly, since they may double at each step or be "auto".
     values = sorted({row[along] for row in rows}, key=lambda v: (isinstance(v, str), v))
-    groups = findings.series(rows, varied, along)
-    for others, group in groups:
-        group = sorted(group, key=lambda row: values.index(row[along]))
-        x = [values.index(row[along]) for row in group]
+    for others, group in findings.series(rows, varied, along):
+        x, y = zip(*sorted((values.index(row[along]), row[key]) for row in group), strict=True)
         label = ", ".join(f"{flag(name)} {value_text(value)}" for name, value in others.items())
-        top.plot(x, [row["expected_accuracy"] for row in group], "o-", label=label)
-        bottom.plot(x, [row["mean_distance"] for row in group], "o-")
-    if along == "threshold_bits":
-        bottom.axhline(findings.CLOSE_ENOUGH, color=INK, linestyle=":", label="close enough")
-        bottom.legend()
-    if 1 < len(groups) <= 10:
-        top.legend()
+        axes.plot(x, y, "o-", label=label, clip_on=False)
     stride = -(-len(values) // _MOST_LABELS)
-    for axes in (top, bottom):
-        axes.set_xticks(range(0, len(values), stride), map(value_text, values[::stride]))
-    top.set_ylabel("Expected accuracy")
-    top.yaxis.set_major_formatter(PercentFormatter(1))
-    bottom.set_yscale("symlog", linthresh=1e-5, linscale=0.5)
-    bottom.set(xlabel=flag(along), ylabel="Mean distance from float", ylim=(0, 1))
+    axes.set_xticks(range(0, len(values), stride), map(value_text, values[::stride]))
+    axes.set_xlabel(flag(along))

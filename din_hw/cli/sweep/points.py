@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from din_hw.cli import flow
+from din_hw.cli.console import printable
 from din_hw.cli.options import CoreFlags
 from din_hw.cli.sweep.grid import Point
-from din_hw.design.law import exact_law
 from din_hw.errors import CheckError, InputError
 from din_hw.model import Model
 from din_hw.scores import accuracy
@@ -49,17 +49,21 @@ class Bench:
             row |= self._scores(model)
             if self.device:
                 step = "synthesis"
-                area = synthesise(self.face.core(model.design), self.device, route=self.route)
+                core = self.face.core(model.design, model.settings)
+                area = synthesise(core, self.device, route=self.route)
                 row |= {key: asdict(area)[key] for key in _AREA}
         except Exception as error:  # whatever stops one point must not stop the others
+            # It starts with our own words, so no spreadsheet takes it for a formula.
             foreseen = isinstance(error, InputError | CheckError)
-            row["error"] = f"{step} failed: {error if foreseen else repr(error)}"
+            row["error"] = printable(f"{step} failed: {error if foreseen else repr(error)}")
         return row, model_text
 
     def _scores(self, model: Model) -> Row:
         codes, labels = self.split.test_codes, self.split.test_labels
-        law = exact_law(model.design, codes)
-        distances = np.abs(law - model.probabilities(codes)).sum(axis=1) / 2
+        law = model.exact_law(codes)
+        # Only the paper's method rounds a float network. The others train the integers themselves.
+        reference = model.probabilities(codes) if model.settings.method == "paper" else law
+        distances = np.abs(law - reference).sum(axis=1) / 2
         scores = {
             "accuracy": accuracy(model.simulate(codes), labels),
             "expected_accuracy": law[np.arange(len(labels)), labels][labels >= 0].mean(),
