@@ -18,8 +18,9 @@ def count_bits(count: int) -> float:
 
 def subset_bits(size: int, among: int) -> float:
     """Which `size` of `among` things."""
-    size = min(size, among - size)
-    return float(np.log2((among - np.arange(size)) / np.arange(1, size + 1)).sum())
+    if min(size, among - size) <= 64:  # exact, where a huge `among` would swamp the difference
+        return math.log2(math.comb(among, size))
+    return (math.lgamma(among + 1) - math.lgamma(size + 1) - math.lgamma(among - size + 1)) / _LN2
 
 
 def adaptive_bits(counts: ArrayLike) -> NDArray[np.float64]:
@@ -33,7 +34,7 @@ def adaptive_bits(counts: ArrayLike) -> NDArray[np.float64]:
     return (whole - (gammaln(counts + 0.5) - gammaln(0.5)).sum(axis=-1)) / _LN2
 
 
-def label_bits(counts: NDArray[np.integer]) -> float:
+def label_bits(counts: NDArray[np.number]) -> float:
     """Labels whose rows fall into groups (the first axis), by an adaptive code for each group."""
     return float(adaptive_bits(counts).sum())
 

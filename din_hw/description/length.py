@@ -40,10 +40,12 @@ def description_length(model: "Model", samples: Samples) -> DescriptionLength:
     return design_length(model.design, samples, getattr(model.settings, "quantizer", ""))
 
 
-def design_length(design: Design, samples: Samples, rule: str = "") -> DescriptionLength:
-    """`rule` names the quantiser that placed the design's bins, if one did."""
+def design_length(
+    design: Design, samples: Samples, rule: str = "", placed_on: Samples | None = None
+) -> DescriptionLength:
+    """`rule` names the quantiser that placed the bins, on `samples` or on the rows `placed_on`."""
     meter = codes.Meter()
-    describe(design, samples, rule, meter)
+    describe(design, placed_on or samples, rule, meter)
     rows, classes = len(samples), len(design.classes)
     errors = _count_errors(design, samples)
     error_bits = codes.error_bits(errors, rows, classes)

@@ -7,14 +7,23 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from din_hw import limits
 from din_hw.design.cells import Cell, HardNode, Mixer, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import Layout
 from din_hw.design.lfsr import Lfsr, allot_draws
+from din_hw.errors import InputError
 from din_hw.paper.bottleneck import Matrix
 from din_hw.paper.network import FloatNode, Network
-from din_hw.paper.train import check_table_size
 from din_hw.settings import PaperSettings
+
+
+def check_table_size(entries: int) -> None:
+    if entries > limits.MAX_TABLE_ENTRIES:
+        raise InputError(
+            f"the tables would hold {entries:,} entries, and the limit is"
+            f" {limits.MAX_TABLE_ENTRIES:,}: lower --n-out or --levels"
+        )
 
 
 def cumulative_thresholds(matrix: Matrix, bits: int) -> NDArray[np.int64]:
@@ -30,8 +39,7 @@ def quantise_network(
         matrices = _padded_matrices(network)
     else:
         matrices = {node.name: np.array(node.matrix) for node in network.nodes}
-    random = [name for name, m in matrices.items() if m.shape[1] > 1 and not settings.hard]
-    draws = _draws(network, random, settings)
+    draws = _draws(network, _random_nodes(matrices, settings), settings)
 
     cells: list[Cell] = list(network.quantisers)
     for node in network.nodes:
@@ -59,6 +67,21 @@ def quantise_network(
             )
     sources = tuple(dict.fromkeys(source for source, _ in draws.values()))
     return Design(layout=layout, classes=tuple(classes), sources=sources, cells=tuple(cells))
+
+
+def _random_nodes(matrices: dict[str, Matrix], settings: PaperSettings) -> list[str]:
+    """With stated sizes a cell's kind follows the options alone, so a retrained model fits it.
+
+    Under `auto`, a node that is certain of every row needs no draw.
+    """
+    names = [name for name, m in matrices.items() if m.shape[1] > 1 and not settings.hard]
+    if "auto" not in (settings.n_out, settings.beta):
+        return names
+    bits = settings.threshold_bits
+    unsure = [
+        name for name in names if (cumulative_thresholds(matrices[name], bits) % 2**bits).any()
+    ]
+    return names if unsure and settings.equal_cells else unsure
 
 
 def _draws(

@@ -49,6 +49,8 @@ class Network(Frozen):
     kind: Literal["network"] = "network"
     quantisers: tuple[Quantiser, ...]
     nodes: tuple[FloatNode, ...] = Field(min_length=1)
+    chosen_beta: float | None = Field(default=None, gt=0, le=1e6)
+    """What `--beta auto` chose."""
 
     @cached_property
     def alphabets(self) -> dict[str, int]:

@@ -2,121 +2,193 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from din_hw import limits, progress
-from din_hw.binning import EDGE_RULES, Column
+from din_hw import progress
+from din_hw.binning import EDGE_RULES, Column, class_counts
+from din_hw.description.length import design_length
 from din_hw.design.cells import Quantiser
 from din_hw.design.kernels import Symbols
 from din_hw.design.simulate import mix, quantise_column
 from din_hw.errors import InputError
 from din_hw.information import entropy, joint_counts, mutual_information
+from din_hw.paper import auto
+from din_hw.paper.auto import Counts
 from din_hw.paper.bottleneck import Matrix, class_posteriors, critical_beta, fit_node
+from din_hw.paper.fixed_point import check_table_size, quantise_network
 from din_hw.paper.network import FloatNode, Network, sample_outputs
 from din_hw.samples import Samples
 from din_hw.settings import PaperSettings
 
 log = logging.getLogger(__name__)
 Value = TypeVar("Value", int, float)
+Betas = float | tuple[float, ...]
 
-_MOST_DEFAULT_SYMBOLS = 16
 _MOST_ROWS_OF_A_TRIPLE = 64  # past this a three-input mixer's table is large and sparsely trained
 
 
-class NodePlan(NamedTuple):
+class _Place(NamedTuple):
+    """Where a node stands in the tree."""
+
     name: str
     inputs: tuple[str, ...]
-    n_out: int
-    beta: float
+    layer: int
+    is_root: bool
+
+
+class _Fit(NamedTuple):
+    network: Network
+    root_counts: Counts
 
 
 def train_network(samples: Samples, settings: PaperSettings) -> Network:
     """One seed gives one network."""
-    assert isinstance(settings.levels, int)
-    rule = EDGE_RULES[settings.quantizer]
-    columns = (Column.of(samples, index) for index in range(len(samples.layout.fields)))
-    quantisers = [column.quantiser(rule, settings.levels) for column in columns]
-    plan = plan_tree(quantisers, len(samples.classes), settings)
-    return fit_tree(samples, quantisers, plan, settings)
+    quantisers = [_quantiser(samples, index, settings) for index in range(samples.codes.shape[1])]
+    _check_plan(quantisers, len(samples.classes), settings)
+    if settings.beta == "auto":
+        fit = _fit_with_best_beta(samples, quantisers, settings)
+    else:
+        fit = _fit_tree(samples, quantisers, settings, settings.beta)
+    _warn_of_a_weak_root(samples, fit, quantisers, settings)
+    return fit.network
 
 
-def plan_tree(
-    quantisers: Sequence[Quantiser], classes: int, settings: PaperSettings
-) -> list[NodePlan]:
+def _quantiser(samples: Samples, index: int, settings: PaperSettings) -> Quantiser:
+    column, rule = Column.of(samples, index), EDGE_RULES[settings.quantizer]
+    if settings.levels == "auto":
+        return auto.shortest_quantiser(column, rule, samples)
+    by_clusters = settings.quantizer == "prototype"
+    return column.quantiser(
+        rule, column.clusters(settings.levels) if by_clusters else settings.levels
+    )
+
+
+def _places(leaves: Sequence[str], sizes: Mapping[str, int], equal_cells: bool) -> Iterator[_Place]:
     """A leaf per feature; then mixers pair neighbours until one node, the root, is left.
 
     An odd node joins its layer's last mixer, as in the paper's 24-12-6-3-1, or moves up a layer.
+    That depends on alphabets, so the caller enters each node's in `sizes` before taking the next.
     """
-    assert settings.n_out != "auto" and settings.beta != "auto"
-    n_outs = settings.n_out or min(classes, _MOST_DEFAULT_SYMBOLS)
-    sizes = {cell.name: cell.alphabet() for cell in quantisers}
-    groups: list[tuple[str, ...]] = [(cell.name,) for cell in quantisers]
+    groups: list[tuple[str, ...]] = [(name,) for name in leaves]
     carried: list[str] = []
-    plan: list[NodePlan] = []
     layer = 0
-    while True:
-        is_root = len(groups) == 1 and not carried
-        n_out = classes if is_root else _for_layer(n_outs, layer)
+    while groups:
         names = [f"node_{layer}_{index}" for index in range(len(groups))]
-        beta = _for_layer(settings.beta, layer)
-        plan += [NodePlan(*node, n_out, beta) for node in zip(names, groups, strict=True)]
-        sizes |= dict.fromkeys(names, n_out)
-        if is_root:
-            break
+        for name, inputs in zip(names, groups, strict=True):
+            yield _Place(name, inputs, layer, len(groups) == 1 and not carried)
         names += carried
         groups = list(zip(names[0::2], names[1::2], strict=False))
         carried = names[2 * len(groups) :]
         triple = math.prod(sizes[name] for name in names[-3:])
-        if carried and not settings.equal_cells and triple <= _MOST_ROWS_OF_A_TRIPLE:
+        if groups and carried and not equal_cells and triple <= _MOST_ROWS_OF_A_TRIPLE:
             groups[-1] += (carried.pop(),)
         layer += 1
-    _check_layer_lists(settings, layer + 1, classes)
-    check_table_size(sum(math.prod(sizes[i] for i in node.inputs) * node.n_out for node in plan))
-    return plan
 
 
-def fit_tree(
-    samples: Samples,
-    quantisers: Sequence[Quantiser],
-    plan: Sequence[NodePlan],
-    settings: PaperSettings,
-) -> Network:
-    rng = np.random.default_rng(settings.seed)
-    leaves = {cell.name: cell for cell in quantisers}
+def _stated_alphabet(place: _Place, classes: int, settings: PaperSettings) -> int:
+    """Under `auto`, the most that a node may get."""
+    if place.is_root:
+        return classes
+    if settings.n_out == "auto":
+        return auto.MOST_SYMBOLS
+    return _for_layer(settings.n_out or min(classes, auto.MOST_SYMBOLS), place.layer)
+
+
+def _check_plan(quantisers: Sequence[Quantiser], classes: int, settings: PaperSettings) -> None:
+    """Refuse what cannot be built before any node is trained."""
     sizes = {cell.name: cell.alphabet() for cell in quantisers}
+    entries = 0
+    for place in _places(list(sizes), sizes, settings.equal_cells):
+        sizes[place.name] = _stated_alphabet(place, classes, settings)
+        entries += math.prod(sizes[name] for name in place.inputs) * sizes[place.name]
+    _check_layer_lists(settings, place.layer + 1, classes)
+    if settings.n_out != "auto":
+        check_table_size(entries)
+
+
+def _fit_with_best_beta(
+    samples: Samples, quantisers: Sequence[Quantiser], settings: PaperSettings
+) -> _Fit:
+    """Lower β for as long as the whole model's description gets shorter."""
+    rows = samples.thinned(np.random.default_rng(settings.seed))
+    betas = auto.betas_to_try([class_counts(cell, samples) for cell in quantisers])
+    chosen, best, least = betas[0], None, math.inf
+    for beta in betas if len(betas) > 1 else ():
+        fit = _fit_tree(rows, quantisers, settings, beta)
+        design = quantise_network(fit.network, rows.layout, rows.classes, settings)
+        bits = design_length(design, rows, settings.quantizer, placed_on=samples).total_bits
+        if bits >= least:
+            break
+        chosen, best, least = beta, fit, bits
+    if best is None or len(rows) < len(samples):
+        best = _fit_tree(samples, quantisers, settings, chosen)
+    return best._replace(network=best.network.model_copy(update={"chosen_beta": chosen}))
+
+
+def _fit_tree(
+    samples: Samples, quantisers: Sequence[Quantiser], settings: PaperSettings, betas: Betas
+) -> _Fit:
+    rng = np.random.default_rng(settings.seed)
+    classes = len(samples.classes)
+    leaves = {cell.name: cell for cell in _worth_a_leaf(samples, quantisers, settings, betas)}
+    sizes = {name: cell.alphabet() for name, cell in leaves.items()}
     outputs: dict[str, Symbols] = {}
-    leaf_counts = []
-    nodes = []
-    for node in progress.track(plan, "Training nodes", len(plan)):
-        radices = [sizes[name] for name in node.inputs]
-        if node.inputs[0] in leaves:
-            inputs = quantise_column(leaves[node.inputs[0]], samples.codes)
-        else:
-            inputs = mix([outputs.pop(name) for name in node.inputs], radices)
-        counts = joint_counts(inputs, samples.labels, math.prod(radices), len(samples.classes))
-        if node.inputs[0] in leaves:
-            leaf_counts.append(counts)
-        matrix = fit_node(counts, node.n_out, node.beta, rng)
-        if node is plan[-1]:
-            matrix = _name_the_classes(matrix, counts)
-        if settings.hard:
-            matrix = np.eye(node.n_out)[matrix.argmax(axis=1)]
-        outputs[node.name], sizes[node.name] = sample_outputs(matrix, inputs, rng), node.n_out
-        nodes.append(FloatNode.of(node.name, node.inputs, matrix))
-    _warn_of_a_weak_root(samples, matrix, counts, leaf_counts, plan[0].beta)
-    return Network(quantisers=tuple(quantisers), nodes=tuple(nodes))
+    nodes, entries = [], 0
+    with progress.step("Training nodes", 2 * len(leaves) - 1) as advance:
+        for place in _places(list(leaves), sizes, settings.equal_cells):
+            radices = [sizes[name] for name in place.inputs]
+            if place.layer:
+                inputs = mix([outputs.pop(name) for name in place.inputs], radices)
+            else:
+                inputs = quantise_column(leaves[place.inputs[0]], samples.codes)
+            counts = joint_counts(inputs, samples.labels, math.prod(radices), classes)
+            matrix = _fit_place(place, counts, settings, _for_layer(betas, place.layer), rng)
+            if settings.hard:
+                matrix = auto.harden(matrix)
+            check_table_size(entries := entries + matrix.size)
+            outputs[place.name] = sample_outputs(matrix, inputs, rng)
+            sizes[place.name] = matrix.shape[1]
+            nodes.append(FloatNode.of(place.name, place.inputs, matrix))
+            for _ in range(max(len(place.inputs) - 1, 1)):  # a triple stands for two pairs
+                advance()
+    return _Fit(Network(quantisers=tuple(leaves.values()), nodes=tuple(nodes)), counts)
 
 
-def check_table_size(entries: int) -> None:
-    if entries > limits.MAX_TABLE_ENTRIES:
-        raise InputError(
-            f"the tables would hold {entries:,} entries, and the limit is"
-            f" {limits.MAX_TABLE_ENTRIES:,}: lower --n-out or --levels"
-        )
+def _worth_a_leaf(
+    samples: Samples, quantisers: Sequence[Quantiser], settings: PaperSettings, betas: Betas
+) -> Sequence[Quantiser]:
+    """A column that `auto` gives one level, or a node of one symbol, stays out of the tree."""
+    kept = quantisers
+    if settings.levels == "auto":
+        kept = [cell for cell in kept if cell.alphabet() > 1]
+    if settings.n_out == "auto":
+        beta, bits = _for_layer(betas, 0), _threshold_bits(settings)
+        nodes = (auto.shortest_node(class_counts(cell, samples), beta, bits, 1) for cell in kept)
+        kept = [cell for cell, matrix in zip(kept, nodes, strict=True) if matrix.shape[1] > 1]
+    return kept or [Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))]
+
+
+def _fit_place(
+    place: _Place, counts: Counts, settings: PaperSettings, beta: float, rng: np.random.Generator
+) -> Matrix:
+    n_out = _stated_alphabet(place, counts.shape[1], settings)
+    if place.is_root and settings.beta == "auto":
+        # Nothing reads the root, so it needs no bottleneck: this table makes the fewest errors.
+        return auto.harden(class_posteriors(counts))
+    if place.is_root:
+        return _name_the_classes(fit_node(counts, n_out, beta, rng), counts)
+    if settings.n_out == "auto":
+        return auto.shortest_node(counts, beta, _threshold_bits(settings), 2)
+    if settings.beta == "auto" and n_out <= auto.MOST_SYMBOLS:
+        return auto.grown_node(counts, n_out, beta)
+    return fit_node(counts, n_out, beta, rng)
+
+
+def _threshold_bits(settings: PaperSettings) -> int | None:
+    return None if settings.hard else settings.threshold_bits
 
 
 def _for_layer(setting: Value | tuple[Value, ...], layer: int) -> Value:
@@ -131,26 +203,27 @@ def _check_layer_lists(settings: PaperSettings, layers: int, classes: int) -> No
         raise InputError(f"--n-out: layer {layers} is the root, which has {classes} symbols")
 
 
-def _name_the_classes(matrix: Matrix, counts: NDArray[np.intp]) -> Matrix:
+def _name_the_classes(matrix: Matrix, counts: Counts) -> Matrix:
     """Give each root symbol its most probable class, and fold that map into the table."""
     joint = matrix.T @ (class_posteriors(counts) * counts.sum(axis=1, keepdims=True))
     return np.minimum(matrix @ np.eye(counts.shape[1])[joint.argmax(axis=1)], 1.0)
 
 
 def _warn_of_a_weak_root(
-    samples: Samples,
-    root: Matrix,
-    counts: NDArray[np.intp],
-    leaf_counts: Sequence[NDArray[np.intp]],
-    beta: float,
+    samples: Samples, fit: _Fit, quantisers: Sequence[Quantiser], settings: PaperSettings
 ) -> None:
-    if mutual_information(root.T @ counts) < 1e-3 * entropy(samples.class_counts):
-        needed = 4 * float(np.quantile([critical_beta(leaf) for leaf in leaf_counts], 0.25))
+    root = np.array(fit.network.nodes[-1].matrix)
+    if mutual_information(root.T @ fit.root_counts) < 1e-3 * entropy(samples.class_counts):
+        deaf = "The root carries no information about the class, so the answer ignores the input."
+        if settings.beta == "auto":
+            log.warning("%s The columns say too little one by one: try --max-luts.", deaf)
+            return
+        critical = [critical_beta(class_counts(cell, samples)) for cell in quantisers]
+        needed = 4 * max(float(np.quantile(critical, 0.25)), _for_layer(settings.beta, 0))
         log.warning(
-            "The root carries no information about the class, so the answer ignores the input."
-            " Nodes pass nothing on when β is too low for the features: try --beta %s,"
-            " --beta auto or --max-luts.",
-            round(min(max(needed, 4 * beta), 1e4)) or 1,
+            deaf + " Nodes pass nothing on when β is too low for the features: try --beta auto,"
+            " --beta %s or --max-luts.",
+            round(min(needed, 1e4)) or 1,
         )
         return
     never = [
@@ -160,8 +233,8 @@ def _warn_of_a_weak_root(
     ]
     if never:
         log.warning(
-            "No input reaches the class%s %s. A higher --beta or --n-out may help,"
-            " or --max-luts with --class-weight balanced.",
+            "No input reaches the class%s %s. Try %s--max-luts with --class-weight balanced.",
             "es" if len(never) > 1 else "",
             ", ".join(never),
+            "" if settings.beta == "auto" else "--beta auto, a higher --n-out, or ",
         )
