@@ -4,6 +4,7 @@ python benchmarks/speed.py KIDNEY_FILE [--only simulator|training|scaling|wide|h
 """
 
 import argparse
+import logging
 import multiprocessing
 import resource
 import subprocess
@@ -16,8 +17,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import psutil
+import pyarrow.csv
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
@@ -62,7 +63,8 @@ def table(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
 def reading(rows: int, columns: int, folder: Path) -> Work:
     features, labels = table(rows, columns)
     path = folder / "rows.csv"
-    pd.DataFrame(features).add_prefix("x").assign(label=labels).to_csv(path, index=False)
+    named = {f"x{index}": column for index, column in enumerate(features.T)}
+    pyarrow.csv.write_csv(pyarrow.table(named | {"label": labels}), path)
     return lambda: load_training(path, ReadOptions(), ColumnOptions())
 
 
@@ -96,6 +98,7 @@ def generating_ten_classes(rows: int, columns: int, folder: Path) -> Work:
 
 
 def _measure_here(prepare: Callable[..., Work], rows: int, columns: int) -> Cost:
+    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         prepare(100, 3, Path(scratch))()  # imports and compiled loops are not the work
         work = prepare(rows, columns, Path(scratch))
@@ -112,6 +115,10 @@ def measure(prepare: Callable[..., Work], rows: int, columns: int) -> Cost:
     """In a process of its own, so that no earlier work's memory is reused."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_measure_here, prepare, rows, columns).result()
+
+
+def least_of_three(prepare: Callable[..., Work], rows: int, columns: int) -> Cost:
+    return min(measure(prepare, rows, columns) for _ in range(3))
 
 
 def verilator_run(model: Model, codes: np.ndarray) -> tuple[float, np.ndarray]:
@@ -168,10 +175,10 @@ def training_at_scale() -> Iterator[Row]:
 
 def scaling() -> Iterator[Row]:
     for prepare in (reading, training, predicting, generating):
-        rows, columns = 50_000, 20
-        base = measure(prepare, rows, columns)
+        rows, columns = 100_000, 20
+        base = least_of_three(prepare, rows, columns)
         for what, shape in (("rows", (10 * rows, columns)), ("columns", (rows, 10 * columns))):
-            cost = measure(prepare, *shape)
+            cost = least_of_three(prepare, *shape)
             time_ratio, memory_ratio = (
                 cost.seconds / base.seconds,
                 cost.peak_bytes / base.peak_bytes,

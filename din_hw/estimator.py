@@ -21,6 +21,7 @@ from din_hw.samples import Samples
 from din_hw.settings import make_settings
 from din_hw.training import train_model
 
+_BLOCK_ROWS = 512
 _MOST_GROWTH = 10  # of the training rows, by class weights
 
 
@@ -154,9 +155,17 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
             mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
             dtype = object if mixed else None
             array = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False)
-            frame = pd.DataFrame(array)
+            frame = pd.DataFrame(_by_columns(array), copy=False)
         names = getattr(self, "feature_names_in_", numbered_names(frame.shape[1]))
         return frame.set_axis(list(names), axis=1)
+
+
+def _by_columns(array: NDArray[Any]) -> NDArray[Any]:
+    """As `np.asfortranarray`, in blocks that fit the cache, which is several times as fast."""
+    columns = np.empty_like(array, order="F")
+    for start in range(0, len(array), _BLOCK_ROWS):
+        columns[start : start + _BLOCK_ROWS] = array[start : start + _BLOCK_ROWS]
+    return columns
 
 
 def _repeated(samples: Samples, weights: NDArray[np.float64], rng: np.random.Generator) -> Samples:

@@ -1,6 +1,6 @@
 """The exact output law of a design, so that rounding error is computed and not just sampled."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,9 @@ def mix_laws(laws: Sequence[Laws]) -> Laws:
     return mixed
 
 
-def row_blocks(rows: int, alphabets: Iterable[int]) -> Iterator[slice]:
+def row_blocks(rows: int, alphabets: Collection[int]) -> Iterator[slice]:
     """Blocks of rows whose probability vectors take little memory."""
-    size = min(max(_BLOCK_ENTRIES // max(alphabets), 1), 4096)
+    widest, together = _BLOCK_ENTRIES // max(alphabets), 16 * _BLOCK_ENTRIES // sum(alphabets)
+    # Blocks of under 256 rows would spend their time in Python.
+    size = max(min(widest, max(together, 256), 4096), 1)
     return (slice(start, start + size) for start in range(0, rows, size))
