@@ -44,6 +44,8 @@ class CoreFolder:
 
     manifest: Manifest
     sources: list[Path]
+    image: tuple[tuple[int, int], ...] = ()
+    """The writes that a simulation first makes, to load another model than the core's own."""
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -90,7 +92,7 @@ class CoreFolder:
                 f"the core is not this model's: it takes {bits} input bits, and the model has"
                 f" {design.layout.width}"
             )
-        if self.manifest.design not in (None, design.fingerprint):
+        if self.manifest.design not in (None, design.fingerprint) and not self.image:
             log.warning("The manifest says that this core was generated from another model.")
 
 

@@ -18,6 +18,11 @@ def wire(m: Module, value: Value, name: str) -> Value:
     return signal
 
 
+def flags(*names: str) -> list[Signal]:
+    """One-bit signals. Amaranth finds no names for those that one statement assigns together."""
+    return [Signal(name=name) for name in names]
+
+
 def resize(value: Value, width: int) -> Value:
     return Cat(value, Const(0, width))[:width]
 

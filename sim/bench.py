@@ -10,6 +10,7 @@ from cocotb.handle import HierarchyArrayObject, HierarchyObject
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import RisingEdge
 
+from sim import register_port
 from sim.job import CLOCK_NS, JOB_FILE, RECORD_FILE, Burst, BurstRecord, Job, Record, fetch, store
 from sim.ports import LONG_STALL, AxisPorts, PlainPorts, read
 
@@ -87,6 +88,7 @@ async def drive_and_record(dut: Any) -> None:
     record = Record()
     ports = AxisPorts(dut, job.beats) if job.interface == "axis" else PlainPorts(dut)
     cells = Cells(dut, job.constants.keys() | job.probes.keys())
+    register_port.tie_off(dut)
     Clock(ports.clock, CLOCK_NS, unit="ns").start(start_high=False)
     reset_cycles = 3
     try:
@@ -98,6 +100,8 @@ async def drive_and_record(dut: Any) -> None:
                 if cycle:  # a synchronous reset needs one edge to act
                     ports.observe_reset(now(), seen)
             ports.set_reset(False)
+            if job.image and burst is job.bursts[0]:
+                await register_port.load(dut, job.image)
             await run_burst(job, burst, ports, cells, seen)
             reset_cycles = 1 if burst.cut_short else 3
         record.constants = cells.constants(job.constants)

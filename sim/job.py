@@ -48,6 +48,8 @@ class Job:
     waves: bool = False
     beats: int = 1
     """The transfers that carry one input word."""
+    image: tuple[tuple[int, int], ...] = ()
+    """The writes to a reloadable core, before the first burst."""
 
 
 @dataclass

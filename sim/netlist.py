@@ -54,4 +54,4 @@ def _synthesise(core: CoreFolder, folder: Path) -> CoreFolder:
     # Icarus cannot parse the default values that the models give their ports.
     models = "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" + models
     (folder / "models.v").write_text(models, encoding="utf-8")
-    return CoreFolder(core.manifest, [folder / "models.v", folder / "netlist.v"])
+    return CoreFolder(core.manifest, [folder / "models.v", folder / "netlist.v"], core.image)

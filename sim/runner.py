@@ -43,6 +43,7 @@ def run_bench(
             interface=manifest.interface,
             latency=manifest.latency,
             beats=manifest.beats,
+            image=core.image,
             bursts=bursts,
             constants=constants or {},
             probes=probes or {},

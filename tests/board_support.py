@@ -85,7 +85,7 @@ def terminal(answer):
 
     def serve():
         pending = b""
-        with open(far, "r+b", buffering=0) as end:
+        with os.fdopen(far, "r+b", buffering=0) as end:
             while chunk := _read_until_closed(end):
                 pending += chunk
                 if len(pending) > 1 and pending[-1] == frames.FLAG:

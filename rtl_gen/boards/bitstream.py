@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from amaranth.build import Platform
-from amaranth.hdl import Module, ResetSignal
+from amaranth.hdl import Module, Signal
 from amaranth.lib import io
 
 from din_hw import progress
@@ -83,8 +83,11 @@ def _pin_files(platform: Platform) -> dict[str, str]:
     uart = platform.request("uart", 0, dir="-")
     m.submodules.rx = rx = io.Buffer("i", uart.rx)
     m.submodules.tx = tx = io.Buffer("o", uart.tx)
+    # The ECP5's domain has no reset signal to hand on, so the link gets one of its own.
+    awake = Signal(4)
+    m.d.sync += awake.eq(awake << 1 | 1)
     link = Definition(NAME, {"rst": 1, "rx": 1}, "clk")
-    m.submodules.link = link.instance(rst=ResetSignal(), rx=rx.i, tx=tx.o)
+    m.submodules.link = link.instance(rst=~awake[-1], rx=rx.i, tx=tx.o)
     return dict(platform.prepare(m, "top", emit_src=False).files)
 
 

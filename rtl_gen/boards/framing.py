@@ -8,6 +8,7 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from din_hw.link.frames import CRC_BYTES, ESCAPE, ESCAPE_MASK, FLAG
+from rtl_gen.logic import flags
 
 Incoming = wiring.Signature({"byte": Out(8), "valid": Out(1), "end": Out(1), "intact": Out(1)})
 """A frame's bytes, its CRC included. Then `end`, and with it `intact` if the CRC is right."""
@@ -47,8 +48,9 @@ class Framer(wiring.Component):
         m = Module()
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
         crc_index = Signal(range(CRC_BYTES))
-        in_crc, closing = Signal(), Signal()
-        byte, loaded, escaping = Signal(8), Signal(), Signal()
+        in_crc, closing = flags("in_crc", "closing")
+        byte = Signal(8)
+        loaded, escaping = flags("loaded", "escaping")
 
         with m.If(loaded):
             with m.If(self.o.ready & escaping):

@@ -12,6 +12,7 @@ from din_hw.link.frames import CRC_BYTES, HEADER_BYTES, Kind
 from rtl_gen.boards.framing import Incoming, Outgoing
 from rtl_gen.core import Core
 from rtl_gen.library import Definition
+from rtl_gen.logic import flags
 
 
 class Server(wiring.Component):
@@ -29,7 +30,8 @@ class Server(wiring.Component):
         payload = frames.samples_per_frame(layout) * frames.sample_bytes(layout)
         self.request = Memory(shape=8, depth=HEADER_BYTES + payload + CRC_BYTES, init=[])
         self.answers = Memory(shape=8, depth=256, init=[])
-        self.kind, self.number = Signal(8), Signal(8)
+        self.kind = Signal(8)
+        self.number = Signal(8)
         self.length = Signal(range(self.request.depth + 1))
         """Of the request, up to its CRC."""
         super().__init__({"rst": In(1), "i": In(Incoming), "o": Out(Outgoing)})
@@ -37,10 +39,10 @@ class Server(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.request, m.submodules.answers = self.request, self.answers
-        listening, restart = Signal(), Signal()
+        listening, restart = flags("listening", "restart")
         arrived = self._receive(m, listening)
 
-        started, answered = Signal(), Signal()
+        started, answered = flags("started", "answered")
         previous = Signal(8)
         reply = Signal(Kind, init=Kind.REFUSED)
         position = Signal(range(max(self.request.depth, self.answers.depth)))
@@ -49,7 +51,7 @@ class Server(wiring.Component):
         store = self.answers.write_port()
         m.d.comb += [sample.addr.eq(position), answer.addr.eq(position), store.addr.eq(answers_end)]
 
-        offered, taken, is_last, ends = Signal(), Signal(), Signal(), Signal()
+        offered, taken, is_last, ends = flags("offered", "taken", "is_last", "ends")
         result = Signal(self.core.framing.output_bits)
         m.submodules.core = self._core().instance(
             aresetn=~(self.rst | restart),

@@ -8,6 +8,7 @@ from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
 from din_hw.link.frames import BITS_PER_BYTE
+from rtl_gen.logic import flags
 
 
 class Receiver(wiring.Component):
@@ -19,7 +20,7 @@ class Receiver(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        level, earlier = Signal(), Signal()
+        level, earlier = flags("level", "earlier")
         m.submodules.synchroniser = FFSynchronizer(self.line, level, init=1)
         timer = Signal(range(self.divisor))
         bits_left = Signal(range(BITS_PER_BYTE + 1))

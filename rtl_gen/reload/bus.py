@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
 from rtl_gen.library import Definition, Library, Ports
-from rtl_gen.logic import resize, wire
+from rtl_gen.logic import flags, resize, wire
 from rtl_gen.reload.registers import MAGIC, WORD_BITS, WORD_BYTES, Bank, Register, RegisterMap
 
 PREFIX = "s_axil_"
@@ -124,8 +124,8 @@ def _define_bus(library: Library, registers: RegisterMap) -> Definition:
     def body(m: Module, ports: Ports) -> None:
         bus = {name.removeprefix(PREFIX): port for name, port in ports.items()}
         index, data, paused = ports["index"], ports["data"], ports["paused"]
-        take, look, reply = Signal(), Signal(), Signal()
-        writing, whole_word, refused = Signal(), Signal(), Signal()
+        take, look, reply = flags("take", "look", "reply")
+        writing, whole_word, refused = flags("writing", "whole_word", "refused")
 
         def at(register: Register) -> Value:
             return index == register // WORD_BYTES

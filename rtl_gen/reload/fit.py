@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 
 from pydantic import BaseModel, Field, ValidationError
 
 from din_hw.design.graph import Design
-from din_hw.errors import InputError
+from din_hw.errors import CheckError, InputError
 from din_hw.frozen import first_problem
 from din_hw.model import Model
 from rtl_gen.core import field_entries
-from rtl_gen.folder import Manifest
+from rtl_gen.folder import CoreFolder, Manifest
 from rtl_gen.reload.registers import RegisterMap
 from rtl_gen.reload.room import Room, check_method, layer_symbols, threshold_bits, used_levels
 
@@ -26,6 +27,12 @@ class _Built(BaseModel):
     equal_cells: bool
     n_out: list[int]
     threshold_bits: int | None
+
+    @property
+    def tree_options(self) -> str:
+        # The root's symbols are the classes, whatever --n-out says.
+        n_out = ",".join(map(str, self.n_out[:-1] or self.n_out))
+        return f"--n-out {n_out} and {'with' if self.equal_cells else 'without'} --equal-cells"
 
 
 def fit(model: Model, manifest: Manifest) -> RegisterMap:
@@ -43,14 +50,27 @@ def fit(model: Model, manifest: Manifest) -> RegisterMap:
         raise InputError(f"the model does not fit the core: {misfits}")
     registers = RegisterMap.of(design, Room(built.levels, built.equal_cells))
     if registers.shape != built.shape:
-        flag = "with" if built.equal_cells else "without"
         raise InputError(
-            "the model does not fit the core: its tree is wired in another way. Train it"
-            f" {flag} --equal-cells, and with the core's --n-out and version of din-hw"
+            "the model does not fit the core: it has another tree (train with"
+            f" {built.tree_options}). A core from --n-out auto, or from another version of din-hw,"
+            " may have to be generated anew"
         )
     if list(design.classes) != manifest.classes:
         log.warning("The core's papers list other classes: its answers now index this model's.")
     return registers
+
+
+def loaded_with(model: Model, core: CoreFolder) -> CoreFolder:
+    """The core, with the image that it needs first if it is reloadable and not this model's."""
+    manifest = core.manifest
+    if manifest.registers is None or manifest.design in (None, model.design.fingerprint):
+        return core
+    try:
+        image = tuple(fit(model, manifest).image)
+    except InputError as error:
+        raise CheckError(str(error)) from None
+    log.info("The core wakes with another model, so this one is first loaded over AXI4-Lite.")
+    return replace(core, image=image)
 
 
 def _input_misfit(design: Design, manifest: Manifest) -> str | None:
@@ -91,8 +111,7 @@ def _table_misfits(design: Design, built: _Built) -> Iterator[str]:
             )
     if layer_symbols(design) != built.n_out:
         ours, theirs = (",".join(map(str, n)) for n in (layer_symbols(design), built.n_out))
-        # The root's symbols are the classes, whatever --n-out says.
-        advice = ",".join(map(str, built.n_out[:-1])) + " --equal-cells" * built.equal_cells
         yield (
-            f"its layers have {ours} symbols, and the core's {theirs} (train with --n-out {advice})"
+            f"its layers have {ours} symbols, and the core's {theirs}"
+            f" (train with {built.tree_options})"
         )

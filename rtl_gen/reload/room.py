@@ -4,6 +4,7 @@ A fixed core's shapes follow the trained values. These follow only the input lay
 training options, so that a model retrained on other rows has the same ones.
 """
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,6 +19,8 @@ from din_hw.settings import PaperSettings, Settings
 from rtl_gen.binding import Binding, bind
 from rtl_gen.cells import RandomNodeShape, Shape, TableShape
 from rtl_gen.logic import last_reached, pack, wire
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ class Room:
         levels = max([2, *used_levels(design).values()])
         if not isinstance(settings, PaperSettings):
             return cls(levels)
+        if settings.n_out == "auto":
+            log.warning(
+                "--n-out auto sizes each node by the rows, so a retrained model will seldom fit"
+                " this core. Give --n-out a number instead."
+            )
         stated = settings.levels if isinstance(settings.levels, int) else 0
         return cls(max(levels, stated), settings.equal_cells)
 

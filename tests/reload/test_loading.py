@@ -1,0 +1,101 @@
+"""One core, built once, is loaded with two models under cocotb. The checks are in the bench."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from cocotb_tools.check_results import get_results
+from cocotb_tools.runner import get_runner
+from support import random_codes
+
+from din_hw import Model
+from sim.simulators import find_simulator
+
+ROWS = 120
+
+
+def job(din, core, files):
+    manifest = json.loads((core / "manifest.json").read_text())
+    first, second = models = [Model.load(file) for file in files]
+    layout = first.design.layout
+    codes = random_codes(layout, ROWS)
+    old, new = (model.simulate(codes).tolist() for model in models)
+    assert sum(a != b for a, b in zip(old, new, strict=True)) >= 5
+    images = [din("image", file, "--core", core).out.splitlines() for file in files]
+    degrees = {source.name: source.degree for source in first.design.sources}
+    threshold_bits = 0 if first.settings.hard else first.settings.threshold_bits
+    return {
+        "models": [
+            {
+                "design": model.design.fingerprint,
+                "image": [[int(word, 16) for word in line.split()] for line in image],
+                "answers": answers,
+            }
+            for model, image, answers in zip(models, images, (old, new), strict=True)
+        ],
+        "words": layout.pack(codes),
+        "splits": [old[:cut] + second.simulate(codes[cut:]).tolist() for cut in range(2, 30)],
+        "widths": [
+            (t["address"] + 4 * n, min(t["word_bits"], degrees.get(t["cell"], 2**20) - 32 * n))
+            for t in manifest["registers"]["tables"]
+            for n in range(t["words"])
+        ],
+        "shape": manifest["registers"]["shape"],
+        "size": 5 | 3 << 16 | threshold_bits << 25,
+        "latency": manifest["latency"],
+        "beats": manifest["beats"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("training", "face"),
+    [
+        ([], []),
+        (["--hard", "--equal-cells", "--n-out", 2], ["--beat-bits", 16]),
+    ],
+    ids=["random", "hard, equal cells, in beats"],
+)
+def test_one_core_is_bit_exact_for_two_models(
+    din, train, plants_file, other_plants, tmp_path, monkeypatch, training, face
+):
+    first = train(plants_file, *training)
+    changes = ["--seed", 9, "--beta", 30, "--quantizer", "quantile"]
+    second = train(other_plants, "--inputs-like", first, *training, *changes)
+    core, build = tmp_path / "core", tmp_path / "build"
+    assert din("generate", first, "-o", core, "--reloadable", *face).status == 0
+
+    monkeypatch.setenv("PATH", str(find_simulator("icarus")[0]), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    runner = get_runner("icarus")
+    top = {"hdl_toplevel": "din_core", "build_dir": build}
+    runner.build(sources=[core / "din_core.v"], timescale=("1ns", "1ps"), **top)
+    (build / "job.json").write_text(json.dumps(job(din, core, [first, second])))
+    assert get_results(runner.test("reload_bench", **top)) == (7, 0)
+
+
+def test_verify_passes_a_core_as_it_wakes_and_loads_another_model_first(
+    din, train, reloadable, plants_model, other_plants
+):
+    own = din("verify", plants_model, other_plants, "--core", reloadable)
+    assert own.status == 0, own.err
+    assert "AXI4-Lite" not in own.err
+    retrained = train(other_plants, "--inputs-like", plants_model, "--seed", 1)
+    loaded = din("verify", retrained, other_plants, "--core", reloadable)
+    assert loaded.status == 0, loaded.err
+    assert "loaded over AXI4-Lite" in loaded.err
+    misfit = din("verify", train(other_plants, "--hard"), other_plants, "--core", reloadable)
+    assert misfit.status == 1
+    assert "does not fit" in misfit.err
+
+
+def test_verify_finds_a_core_that_drops_its_writes(
+    din, train, reloadable, plants_model, other_plants, tmp_path
+):
+    verilog = shutil.copytree(reloadable, tmp_path / "core") / "din_core.v"
+    verilog.write_text(verilog.read_text().replace("assign store = ", "assign store = 0 & "))
+    retrained = train(other_plants, "--inputs-like", plants_model, "--seed", 1)
+    failed = din("verify", retrained, other_plants, "--core", verilog.parent)
+    assert failed.status == 1
+    assert "tables       FAIL" in failed.out
