@@ -105,8 +105,9 @@ def condition(field: InputField, test: Quantiser) -> str:
     """When a quantiser of one bit emits 1."""
     if isinstance(field, NumberField) and len(test.edges) > 3:
         step = test.edges[0] - field.lowest
-        is_a_bit = test.edges == tuple(range(field.lowest + step, field.highest + 1, step))
-        if is_a_bit and step.bit_count() == 1 and all(a != b for a, b in pairwise(test.symbols)):
+        steps = range(field.lowest + step, field.highest + 1, step)
+        is_even = len(steps) == len(test.edges) and tuple(steps) == test.edges
+        if is_even and step.bit_count() == 1 and all(a != b for a, b in pairwise(test.symbols)):
             return f"bit {step.bit_length() - 1}" + " is 0" * test.symbols[0]
     return meanings(field, test).get(1, "never")
 

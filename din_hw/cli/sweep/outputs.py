@@ -23,6 +23,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "accuracy": ("Accuracy", "{:.2%}".format),
     "expected_accuracy": ("Expected", "{:.2%}".format),
     "mean_distance": ("Distance", "{:.5f}".format),
+    "max_distance": ("Worst", "{:.5f}".format),
     "luts": ("LUTs", "{:,}".format),
     "flip_flops": ("FFs", "{:,}".format),
     "logic_cells": ("Cells", "{:,}".format),
@@ -56,6 +57,7 @@ def run(bench: Bench, points: Sequence[Point], workers: Workers, folder: Path) -
     return {
         "varied": varied,
         "device": bench.device,
+        "interface": bench.face.interface,
         "test": {"rows": len(bench.split.test_labels), "kind": bench.split.scored_on},
         "points": rows,
         "fewest_threshold_bits": findings.fewest_bits(rows, varied),
@@ -72,7 +74,10 @@ def summary(facts: Facts, folder: Path) -> Lines:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     texts = ["  ".join(map(str.rjust, line, widths)) for line in table]
     test = facts["test"]
-    lines = [("Scored on", f"{test['rows']:,} {test['kind']} rows"), ("", ""), ("", texts[0])]
+    lines = [("Scored on", f"{test['rows']:,} {test['kind']} rows")]
+    if facts["device"]:
+        lines.append(("Area", f"the whole {facts['interface']} core, on {facts['device']}"))
+    lines += [("", ""), ("", texts[0])]
     lines += [(_remark(row), text) for row, text in zip(rows, texts[1:], strict=True)]
     lines.append(("", ""))
     lines += [("Bits needed", _bits_needed(answer)) for answer in facts["fewest_threshold_bits"]]

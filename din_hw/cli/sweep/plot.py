@@ -13,6 +13,7 @@ from din_hw.cli.sweep.grid import flag, value_text
 from din_hw.cli.sweep.points import Row
 
 _MOST_LABELS = 16
+_LEAST_SPAN = 0.02
 
 
 def draw(figure: Figure, rows: Sequence[Row], varied: Sequence[str]) -> None:
@@ -27,8 +28,7 @@ def draw(figure: Figure, rows: Sequence[Row], varied: Sequence[str]) -> None:
     for panel in panels:
         _along_setting(axes[panel], rows, varied, along, panel)
     accuracy = axes["expected_accuracy"]
-    accuracy.set_ylabel("Expected accuracy")
-    accuracy.yaxis.set_major_formatter(PercentFormatter(1))
+    _scale_for_accuracy(accuracy)
     if 1 < len(accuracy.lines) <= len(PALETTE):
         accuracy.legend()
     if distance := axes.get("mean_distance"):
@@ -54,11 +54,20 @@ def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) ->
     for spot, texts in labels.items():
         axes.annotate(" / ".join(texts), spot, (0, 6), textcoords="offset points", ha="center")
     axes.set_title(f"Each point is labelled with its {', '.join(map(flag, varied))}")
-    axes.set(xlabel="Logic cells" if area == "logic_cells" else "LUTs", ylabel="Expected accuracy")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(xlabel="Logic cells" if area == "logic_cells" else "LUTs")
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.margins(0.08)
-    axes.legend(loc="lower right")
+    _scale_for_accuracy(axes)
+    axes.legend(loc="best")
+
+
+def _scale_for_accuracy(axes: Axes) -> None:
+    """Never so narrow that a difference of no account looks large."""
+    low, high = axes.get_ylim()
+    high = min(max(high, (low + high + _LEAST_SPAN) / 2), 1 + 0.08 * max(high - low, _LEAST_SPAN))
+    axes.set(ylabel="Expected accuracy", ylim=(min(low, high - _LEAST_SPAN), high))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
 
 
 def _along_setting(
