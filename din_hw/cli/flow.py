@@ -18,12 +18,13 @@ from din_hw.design.layout import Codes
 from din_hw.errors import CheckError
 from din_hw.files import staged, write_file
 from din_hw.model import Model
+from din_hw.paper.auto import choices
 from din_hw.samples import Samples
 from din_hw.scores import accuracy, recalls
 from din_hw.settings import CompactSettings, Settings
 from din_hw.training import train_model
 from rtl_gen.core import Core
-from rtl_gen.deliver import deliver
+from rtl_gen.deliver import check_replaceable, deliver
 from rtl_gen.devices import find_device
 from rtl_gen.folder import CoreFolder
 from rtl_gen.synthesis import Synthesis, lut_cost, synthesise
@@ -83,6 +84,7 @@ class Trained:
             "unused_features": model.design.unused_features,
             "nodes": len(model.design.nodes),
             "prototypes": sum(cell.kind == "distance" for cell in model.design.cells),
+            "chosen": choices(model),
             "lut_cost": self.lut_cost,
             "description_length": asdict(description_length(model, samples)),
             "training": {
@@ -118,6 +120,11 @@ class Build:
             "verification": asdict(self.verification),
             "synthesis": asdict(self.synthesis) if self.synthesis else None,
         }
+
+    def report(self) -> str:
+        from din_hw.cli.report.page import render  # Matplotlib is slow to import
+
+        return render(self)
 
 
 def load_split(
@@ -168,6 +175,7 @@ def train(samples: Samples, target: str, settings: Settings) -> Trained:
 
 def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build:
     """Nothing in `folder` changes until every step has ended. A core that fails is kept."""
+    check_replaceable(folder, tools.face.name)
     find_simulator(tools.simulator)
     with staged(folder) as scratch:
         trained = train(split.training, split.target, settings)
@@ -186,6 +194,7 @@ def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build
         waves = folder / dump if tools.waves else None
         result = Build(split, trained, core, verification, synthesis, folder, waves)
         write_file(scratch / "summary.json", json.dumps(result.facts, indent=2) + "\n")
+        write_file(scratch / "report.html", result.report())
     return result
 
 

@@ -139,7 +139,20 @@ def _model(facts: Facts) -> Lines:
         lines.append(("Budget", f"{spent}, by Yosys on the plain core"))
     if facts["unused_features"]:
         lines.append(("Unused", _some(facts["unused_features"])))
-    return lines + _description(facts["description_length"])
+    return lines + _chosen(facts["chosen"]) + _description(facts["description_length"])
+
+
+def _chosen(chosen: Facts) -> Lines:
+    lines = []
+    if "beta" in chosen:
+        lines.append(("Chosen β", f"{chosen['beta']:,g}"))
+    if chosen.get("levels"):
+        lines.append(("Chosen levels", _some([f"{k}: {n}" for k, n in chosen["levels"].items()])))
+    if "n_out" in chosen:
+        sizes = list(chosen["n_out"].values())
+        tally = (f"{size} for {sizes.count(size):,}" for size in sorted(set(sizes)))
+        lines.append(("Chosen N_out", f"{', '.join(tally)} of the nodes"))
+    return lines
 
 
 def _description(length: Facts) -> Lines:

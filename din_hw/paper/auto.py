@@ -5,6 +5,7 @@ docs/description-length.md gives the codes, and how their choices compare with c
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,12 @@ from din_hw.binning import Column, EdgeRule, label_savings
 from din_hw.description import codes
 from din_hw.description.designs import send_thresholds
 from din_hw.design.cells import Quantiser
+from din_hw.model import Model
 from din_hw.paper.bottleneck import Matrix, blahut_arimoto, class_posteriors, critical_beta
 from din_hw.paper.fixed_point import cumulative_thresholds
+from din_hw.paper.network import Network
 from din_hw.samples import Samples
+from din_hw.settings import PaperSettings
 
 Counts = NDArray[np.intp]
 """A node's input symbols by classes."""
@@ -119,3 +123,23 @@ def settle(start: Matrix, counts: Counts, beta: float) -> Matrix:
 def harden(matrix: Matrix) -> Matrix:
     """Each row's most probable symbol, for certain."""
     return np.eye(matrix.shape[1])[matrix.argmax(axis=1)]
+
+
+def choices(model: Model) -> dict[str, Any]:
+    """What `auto` chose, by option. A numeric column that no node reads has one level."""
+    settings, network, fields = model.settings, model.reference, model.design.layout.fields
+    if not (isinstance(settings, PaperSettings) and isinstance(network, Network)):
+        return {}
+    bins = {
+        cell.field: cell.alphabet() - fields[cell.field].has_missing for cell in network.quantisers
+    }
+    made = {
+        "beta": network.chosen_beta,
+        "levels": {
+            f.name: max(bins.get(i, 1), 1) for i, f in enumerate(fields) if f.kind == "number"
+        },
+        "n_out": {node.name: node.n_out for node in network.nodes},
+    }
+    chosen = {name for name in made if getattr(settings, name) == "auto"}
+    chosen |= {"levels"} if settings.quantizer == "prototype" else set()
+    return {name: value for name, value in made.items() if name in chosen}

@@ -28,6 +28,7 @@ Value = TypeVar("Value", int, float)
 Betas = float | tuple[float, ...]
 
 _MOST_ROWS_OF_A_TRIPLE = 64  # past this a three-input mixer's table is large and sparsely trained
+_NOTHING = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
 
 
 class _Place(NamedTuple):
@@ -131,44 +132,44 @@ def _fit_with_best_beta(
 def _fit_tree(
     samples: Samples, quantisers: Sequence[Quantiser], settings: PaperSettings, betas: Betas
 ) -> _Fit:
+    """A column that `auto` finds useless gets no leaf, and its neighbour moves up unmixed.
+
+    The other columns keep their places, so the pairs are those of the full tree.
+    """
     rng = np.random.default_rng(settings.seed)
-    classes = len(samples.classes)
-    leaves = {cell.name: cell for cell in _worth_a_leaf(samples, quantisers, settings, betas)}
+    leaves = {cell.name: cell for cell in quantisers}
     sizes = {name: cell.alphabet() for name, cell in leaves.items()}
+    holders = {name: name for name in leaves if settings.levels != "auto" or sizes[name] > 1}
+    places = _places(list(leaves), sizes, settings.equal_cells)
     outputs: dict[str, Symbols] = {}
     nodes, entries = [], 0
-    with progress.step("Training nodes", 2 * len(leaves) - 1) as advance:
-        for place in _places(list(leaves), sizes, settings.equal_cells):
-            radices = [sizes[name] for name in place.inputs]
-            if place.layer:
-                inputs = mix([outputs.pop(name) for name in place.inputs], radices)
-            else:
-                inputs = quantise_column(leaves[place.inputs[0]], samples.codes)
-            counts = joint_counts(inputs, samples.labels, math.prod(radices), classes)
-            matrix = _fit_place(place, counts, settings, _for_layer(betas, place.layer), rng)
-            if settings.hard:
-                matrix = auto.harden(matrix)
-            check_table_size(entries := entries + matrix.size)
-            outputs[place.name] = sample_outputs(matrix, inputs, rng)
-            sizes[place.name] = matrix.shape[1]
-            nodes.append(FloatNode.of(place.name, place.inputs, matrix))
-            for _ in range(max(len(place.inputs) - 1, 1)):  # a triple stands for two pairs
-                advance()
-    return _Fit(Network(quantisers=tuple(leaves.values()), nodes=tuple(nodes)), counts)
-
-
-def _worth_a_leaf(
-    samples: Samples, quantisers: Sequence[Quantiser], settings: PaperSettings, betas: Betas
-) -> Sequence[Quantiser]:
-    """A column that `auto` gives one level, or a node of one symbol, stays out of the tree."""
-    kept = quantisers
-    if settings.levels == "auto":
-        kept = [cell for cell in kept if cell.alphabet() > 1]
-    if settings.n_out == "auto":
-        beta, bits = _for_layer(betas, 0), _threshold_bits(settings)
-        nodes = (auto.shortest_node(class_counts(cell, samples), beta, bits, 1) for cell in kept)
-        kept = [cell for cell, matrix in zip(kept, nodes, strict=True) if matrix.shape[1] > 1]
-    return kept or [Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))]
+    for place in progress.track(places, "Training nodes", 2 * len(leaves) - 1):
+        sources = [holders[name] for name in place.inputs if name in holders]
+        sizes[place.name] = 1
+        if place.is_root and not sources:
+            sources, leaves[_NOTHING.name], sizes[_NOTHING.name] = [_NOTHING.name], _NOTHING, 1
+        if not sources:
+            continue
+        if place.layer and len(sources) == 1 and not place.is_root:
+            holders[place.name], sizes[place.name] = sources[0], sizes[sources[0]]
+            continue
+        radices = [sizes[name] for name in sources]
+        if sources[0] in leaves:
+            inputs = quantise_column(leaves[sources[0]], samples.codes)
+        else:
+            inputs = mix([outputs.pop(name) for name in sources], radices)
+        counts = joint_counts(inputs, samples.labels, math.prod(radices), len(samples.classes))
+        matrix = _fit_place(place, counts, settings, _for_layer(betas, place.layer), rng)
+        if settings.n_out == "auto" and not place.layer and matrix.shape[1] == 1:
+            continue
+        if settings.hard:
+            matrix = auto.harden(matrix)
+        check_table_size(entries := entries + matrix.size)
+        holders[place.name], sizes[place.name] = place.name, matrix.shape[1]
+        outputs[place.name] = sample_outputs(matrix, inputs, rng)
+        nodes.append(FloatNode.of(place.name, sources, matrix))
+    read = tuple(leaves[node.inputs[0]] for node in nodes if node.inputs[0] in leaves)
+    return _Fit(Network(quantisers=read, nodes=tuple(nodes)), counts)
 
 
 def _fit_place(
@@ -181,14 +182,12 @@ def _fit_place(
     if place.is_root:
         return _name_the_classes(fit_node(counts, n_out, beta, rng), counts)
     if settings.n_out == "auto":
-        return auto.shortest_node(counts, beta, _threshold_bits(settings), 2)
+        # Only a leaf may fall silent: the inputs of the others have been found worth their bits.
+        bits = None if settings.hard else settings.threshold_bits
+        return auto.shortest_node(counts, beta, bits, fewest=2 if place.layer else 1)
     if settings.beta == "auto" and n_out <= auto.MOST_SYMBOLS:
         return auto.grown_node(counts, n_out, beta)
     return fit_node(counts, n_out, beta, rng)
-
-
-def _threshold_bits(settings: PaperSettings) -> int | None:
-    return None if settings.hard else settings.threshold_bits
 
 
 def _for_layer(setting: Value | tuple[Value, ...], layer: int) -> Value:

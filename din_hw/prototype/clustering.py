@@ -57,9 +57,9 @@ def cluster(
     grid = np.rint((table - lowest) / steps)
     points, places, counts = np.unique(grid, axis=0, return_inverse=True, return_counts=True)
     if table.shape[1] == 1:
-        groupings = islice(line_groupings(points[:, 0], counts), max_prototypes)
+        groupings: Iterator[Indices] = islice(line_groupings(points[:, 0], counts), max_prototypes)
     else:
-        groupings = islice(_k_means_groupings(points, counts, steps, max_prototypes, seed), None)
+        groupings = _k_means_groupings(points, counts, steps, max_prototypes, seed)
     groups, lengths = shortest_grouping(points, counts, groupings)
     prototypes = lowest + steps * _centres(points, counts, groups)
     order = np.lexsort(prototypes.T[::-1])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from din_hw import limits
 from din_hw.description import codes
@@ -18,6 +19,7 @@ _MOST_CHOSEN = 256
 _GROWTH = 1.3  # from one number of prototypes that is tried to the next
 _PATIENCE = 4  # such numbers past the best
 _CLUSTERED_ROWS = 1500  # of one class
+_POLLED_ROWS = 5000  # that show which classes are missed
 _STARTS = 3
 _ITERATIONS = 12
 _EPOCHS = 12
@@ -83,14 +85,17 @@ class Search:
         members = [self._points[own[:_CLUSTERED_ROWS]] for own in rows]
         now = [self._k_means(points, points[:1]) for points in members]
         then = [self._one_more(points, fit[0]) for points, fit in zip(members, now, strict=True)]
+        polled = self._rng.permutation(len(self._labels))[:_POLLED_ROWS]
+        points, truth = self._points[polled], np.searchsorted(present, self._labels[polled])
+        to_class = np.array([self._nearest(points, centres)[2] for centres, _ in now])
         while True:
             numbers = [len(centres) for centres, _ in now]
-            found = Prototypes(np.concatenate([fit[0] for fit in now]), present.repeat(numbers))
-            yield found
-            missed = np.bincount(self._labels[self._misses(found)], minlength=self._class_count)
+            yield Prototypes(np.concatenate([fit[0] for fit in now]), present.repeat(numbers))
+            missed = np.bincount(truth[to_class.argmin(axis=0) != truth], minlength=len(present))
             tightened = np.array([a[1] - b[1] for a, b in zip(now, then, strict=True)])
-            chosen = int(np.argmax((tightened + 1e-9) * (missed[present] + 1)))
+            chosen = int(np.argmax((tightened + 1e-9) * (missed + 1)))
             now[chosen] = then[chosen]
+            to_class[chosen] = self._nearest(points, now[chosen][0])[2]
             then[chosen] = self._one_more(members[chosen], now[chosen][0])
 
     def _one_more(self, points: Points, centres: Points) -> tuple[Points, float]:
@@ -127,18 +132,18 @@ class Search:
 
     def _pruned(self, found: Prototypes) -> Prototypes:
         """Drop, one by one, the prototypes that save fewer bits than they cost."""
-        while True:
-            spare = np.flatnonzero(np.bincount(found.classes)[found.classes] > 1)
-            if not len(spare):
-                return found
-            first, second, _ = self._nearest(self._points, found.centres)
+        first, second, _ = self._nearest(self._points, found.centres)
+        while len(spare := np.flatnonzero(np.bincount(found.classes)[found.classes] > 1)):
             wrong, fallback_wrong = (found.classes[k] != self._labels for k in (first, second))
             added = np.bincount(first, 1 * fallback_wrong - wrong, len(found)).astype(int)
             weakest, errors = int(spare[added[spare].argmin()]), int(wrong.sum())
             fewer = found.without(weakest)
             if self._bits(fewer, errors + added[weakest]) >= self._bits(found, errors):
-                return found
-            found = fewer
+                break
+            found, stale = fewer, (first == weakest) | (second == weakest)
+            first, second = first - (first > weakest), second - (second > weakest)
+            first[stale], second[stale], _ = self._nearest(self._points[stale], found.centres)
+        return found
 
     def _bits(self, found: Prototypes, errors: int | None = None) -> float:
         errors = int(self._misses(found).sum()) if errors is None else errors
@@ -155,7 +160,7 @@ class Search:
             bits = bits + codes.adaptive_bits(counts).sum()
         return float(bits)
 
-    def _misses(self, found: Prototypes) -> np.ndarray:
+    def _misses(self, found: Prototypes) -> NDArray[np.bool_]:
         return found.classes[self._nearest(self._points, found.centres)[0]] != self._labels
 
     def _nearest(self, points: Points, centres: Points) -> tuple[Indices, Indices, Indices]:

@@ -15,7 +15,7 @@ from din_hw.design.calibration import ScoreLaw, class_scores
 from din_hw.design.cells import Argmax, Distance
 from din_hw.design.graph import Design
 from din_hw.errors import InputError
-from din_hw.prototype.axes import MOST_STEPS, SCALES, Axis, make_axis, rank_scale
+from din_hw.prototype.axes import MOST_STEPS, SCALES, Axis, Scale, make_axis, rank_scale
 from din_hw.prototype.search import Prototypes, Search
 from din_hw.samples import Samples
 
@@ -28,38 +28,43 @@ def train_prototypes(samples: Samples, count: int | None, seed: int) -> tuple[De
     rows = samples.thinned(rng)
     if len(rows) < len(samples):
         log.info("Placed the prototypes on a random %s of the rows.", f"{len(rows):,}")
-    choices = _axis_choices(samples, rows)
-    if count is not None:
-        _check_count(count, samples, max(sum(axis.size for axis in axes) for axes in choices))
-    designs = []
-    for axes in progress.track(choices, "Placing prototypes", len(choices)):
+    columns = [Column.of(samples, index) for index in range(len(samples.layout.fields))]
+
+    def fit(axes: Sequence[Axis]) -> tuple[float, Design]:
+        if count:
+            _check_count(count, samples, sum(axis.size for axis in axes))
         search = Search(rows, axes, rng)
-        designs.append(
-            _design(samples, axes, search.exactly(count) if count else search.shortest())
-        )
-    design = min(designs, key=lambda design: design_length(design, samples).total_bits)
+        design = _design(samples, axes, search.exactly(count) if count else search.shortest())
+        return design_length(design, rows, placed_on=samples).total_bits, design
+
+    # With only categories, or only telling columns, some of the choices are the same.
+    choices = {
+        _axes(columns, scale, weights, MOST_STEPS): (scale, weights)
+        for weights in _weightings(columns, rows)
+        for scale in SCALES
+    }
+    fits = {axes: fit(axes) for axes in progress.track(choices, "Placing prototypes", len(choices))}
+    best = min(fits, key=lambda axes: fits[axes][0])
+    coarser = fit(_axes(columns, *choices[best], MOST_STEPS // 2))
+    _, design = min(coarser, fits[best], key=lambda scored: scored[0])
     return design, ScoreLaw(scale=_softmax_scale(design, rows))
 
 
-def _axis_choices(samples: Samples, rows: Samples) -> list[tuple[Axis, ...]]:
-    """On each scale: every column alike, and columns weighted by what each says of the class.
-
-    The first is for patterns that no column shows alone; the second silences noise.
-    """
-    columns = [Column.of(samples, index) for index in range(len(samples.layout.fields))]
+def _weightings(columns: Sequence[Column], rows: Samples) -> list[list[float]]:
+    """Every column alike, for patterns that no column shows alone; and by what each one tells."""
     savings = [
-        max(label_savings(make_axis(column, rank_scale, steps).quantiser, rows) for steps in (3, 8))
+        max(0, *(label_savings(make_axis(column, rank_scale, n).quantiser, rows) for n in (3, 8)))
         for column in columns
     ]
-    weightings = [[MOST_STEPS] * len(columns)]
-    if (most := max(savings)) > 0:
-        weightings.append([round(MOST_STEPS * math.sqrt(max(bits, 0) / most)) for bits in savings])
-    choices = (
-        tuple(make_axis(c, scale, steps) for c, steps in zip(columns, w, strict=True) if steps > 1)
-        for w in weightings
-        for scale in SCALES
-    )
-    return list(dict.fromkeys(choices))
+    alike, most = [1.0] * len(columns), max(savings)
+    return [alike, [math.sqrt(bits / most) for bits in savings]] if most else [alike]
+
+
+def _axes(
+    columns: Sequence[Column], scale: Scale, weights: Sequence[float], most: int
+) -> tuple[Axis, ...]:
+    spans = zip(columns, (round(most * weight) for weight in weights), strict=True)
+    return tuple(make_axis(column, scale, steps) for column, steps in spans if steps > 1)
 
 
 def _check_count(count: int, samples: Samples, symbols: int) -> None:
