@@ -1,10 +1,46 @@
 """The core's top module: the `plain` or the AXI4-Stream face of the pipeline."""
 
+from typing import NamedTuple
+
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
 
 from rtl_gen.beats import Framing, gather
 from rtl_gen.library import Definition, Library, Ports
-from rtl_gen.reload.bus import bus_ports
+from rtl_gen.reload.bus import bus_inputs, bus_outputs, bus_ports
+
+Widths = dict[str, int]
+
+
+class Port(NamedTuple):
+    name: str
+    is_input: bool
+    width: int
+
+
+def top_ports(
+    interface: str, input_bits: int, output_bits: int, address_bits: int | None = None
+) -> list[Port]:
+    """Every port of a top module, the clock first. Only a reloadable core has `address_bits`."""
+    clock, face = ("aclk", _axis_ports) if interface == "axis" else ("clk", _plain_ports)
+    groups = [({clock: 1}, {}), face(input_bits, output_bits)]
+    if address_bits:
+        groups.append((bus_inputs(address_bits), bus_outputs()))
+    return [
+        Port(name, name in inputs, width)
+        for inputs, outputs in groups
+        for name, width in (inputs | outputs).items()
+    ]
+
+
+def _plain_ports(input_bits: int, output_bits: int) -> tuple[Widths, Widths]:
+    inputs = {"rst": 1, "in_valid": 1, "in_data": input_bits}
+    return inputs, {"out_valid": 1, "out_class": output_bits}
+
+
+def _axis_ports(input_bits: int, output_bits: int) -> tuple[Widths, Widths]:
+    inputs = {"aresetn": 1, "s_axis_tdata": input_bits, "s_axis_tvalid": 1, "s_axis_tlast": 1}
+    outputs = {"s_axis_tready": 1, "m_axis_tdata": output_bits, "m_axis_tvalid": 1}
+    return inputs | {"m_axis_tready": 1}, outputs | {"m_axis_tlast": 1}
 
 
 def define_plain(library: Library, pipeline: Definition, class_bits: int) -> Definition:
@@ -13,8 +49,7 @@ def define_plain(library: Library, pipeline: Definition, class_bits: int) -> Def
     def body(m: Module, ports: Ports) -> None:
         m.submodules.pipeline = pipeline.instance(advance=Const(1), **ports)
 
-    inputs = {"rst": 1, "in_valid": 1, "in_data": pipeline.inputs["in_data"]}
-    return library.define("", inputs, {"out_valid": 1, "out_class": class_bits}, body)
+    return library.define("", *_plain_ports(pipeline.inputs["in_data"], class_bits), body)
 
 
 def define_axis(
@@ -65,17 +100,5 @@ def define_axis(
             Cat(ports["m_axis_tlast"], ports["m_axis_tdata"]).eq(Mux(skid_full, skid, result)),
         ]
 
-    inputs = {
-        "aresetn": 1,
-        "s_axis_tdata": framing.input_bits,
-        "s_axis_tvalid": 1,
-        "s_axis_tlast": 1,
-        "m_axis_tready": 1,
-    }
-    outputs = {
-        "s_axis_tready": 1,
-        "m_axis_tdata": framing.output_bits,
-        "m_axis_tvalid": 1,
-        "m_axis_tlast": 1,
-    }
+    inputs, outputs = _axis_ports(framing.input_bits, framing.output_bits)
     return library.define("", inputs | bus_in, outputs | bus_out, body, clock="aclk")

@@ -3,6 +3,7 @@
 import re
 
 from din_hw.errors import InputError
+from rtl_gen.interfaces import top_ports
 
 # SystemVerilog's keywords, which include Verilog's: users compile the core as either.
 _KEYWORDS = """
@@ -38,3 +39,6 @@ def check_core_name(name: str) -> None:
         )
     if name in _KEYWORDS.split():
         raise InputError(f"the name {name!r} is no Verilog identifier: it is a keyword")
+    ports = [*top_ports("axis", 1, 1, address_bits=1), *top_ports("plain", 1, 1)]
+    if name in ("std", "TOP", *(port.name for port in ports)):
+        raise InputError(f"the name {name!r} is a port's or Verilator's own: choose another")

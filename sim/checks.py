@@ -6,17 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr, bdtrc
 
-from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from rtl_gen.folder import Manifest
 from rtl_gen.logic import pack
-from rtl_gen.schedule import Schedule
+from rtl_gen.tables import Tables
 from sim.job import Burst, BurstRecord, Record
 
 FALSE_ALARM_RATE = 1e-6
-
-Tables = dict[str, dict[str, tuple[Sequence[int], int]]]
-"""By instance, then port: the entries, and the width of one."""
 
 
 def stream_fault(
@@ -55,17 +51,6 @@ def stream_fault(
     if answered < len(seen.taken):
         return f"{names[answered]}, taken on cycle {seen.taken[answered]}: no answer came"
     return f"{names[answered]}: the core never took it"
-
-
-def expected_tables(design: Design, plan: Schedule) -> Tables:
-    tables: Tables = {
-        name: {
-            port: (entries, slot.binding.entry_width(port))
-            for port, entries in slot.binding.tables.items()
-        }
-        for name, slot in plan.slots.items()
-    }
-    return tables | {lfsr.name: {"seed": ([lfsr.start], lfsr.degree)} for lfsr in design.sources}
 
 
 def table_fault(tables: Tables, record: Record) -> str | None:

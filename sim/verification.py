@@ -19,7 +19,8 @@ from din_hw.rows import encode_rows
 from din_hw.scores import accuracy
 from rtl_gen.core import Core
 from rtl_gen.folder import CoreFolder, core_folder
-from rtl_gen.schedule import schedule
+from rtl_gen.reload.fit import loaded_with
+from rtl_gen.tables import Tables, expected_tables
 from sim import checks
 from sim.job import Burst, BurstRecord
 from sim.netlist import netlist_fault
@@ -98,10 +99,11 @@ def verify_core(
     design, manifest = model.design, core.manifest
     if not len(codes):
         raise InputError("there are no rows to simulate")
+    core = loaded_with(model, core)
     core.check_fits(design)
 
-    plan = schedule(design)
-    tables = checks.expected_tables(design, plan)
+    plan = core.plan(design)
+    tables = expected_tables(design, plan)
     law = exact_law(design, codes)
     repeated = least_certain_rows(law) if design.is_random else []
     trials = plan_trials(design, codes, repeated, manifest)
@@ -227,9 +229,7 @@ def _answers(seen: BurstRecord, count: int, classes: int) -> NDArray[np.intp]:
     return answers
 
 
-def _coverage(
-    design: Design, tables: checks.Tables, traces: list[dict[str, Symbols]]
-) -> dict[str, int]:
+def _coverage(design: Design, tables: Tables, traces: list[dict[str, Symbols]]) -> dict[str, int]:
     used = (np.unique(np.concatenate([t[n.inputs[0]] for t in traces])) for n in design.nodes)
     return {
         "table_entries": sum(len(t) for ports in tables.values() for t, _ in ports.values()),

@@ -21,6 +21,7 @@ from din_hw.errors import CheckError
 
 Route = Annotated[bool, option("--route/--no-route", None, "Place and route, to find Fmax.")]
 Netlist = Annotated[bool, option("--netlist", None, "Also simulate the synthesised iCE40 netlist.")]
+Timeout = Annotated[float, option("--timeout", "SECONDS", "Give up, and fail, after this long.")]
 ExistingCore = Annotated[
     Path | None, option("--core", "DIR", "Use this folder's Verilog as it stands.", "Core")
 ]
@@ -65,6 +66,30 @@ def verify(
         lines.append(("Waveform", str(dump)))
     console.show(asdict(result), lines, as_json)
     flow.require_pass(result, dump)
+
+
+def prove(
+    model_file: ModelFile,
+    face: CoreFlags,
+    core: ExistingCore = None,
+    timeout: Timeout = 600,
+    as_json: Json = False,
+) -> None:
+    """Prove with Yosys, for all inputs, that the Verilog does what the model says."""
+    from din_hw.model import Model
+    from rtl_gen.folder import core_folder
+    from rtl_gen.proof.prove import prove_core
+
+    model = Model.load(model_file)
+    with core_folder(core or face.core(model.design, model.settings)) as folder:
+        result = prove_core(model.design, folder, timeout)
+    lines = [("Proof", f"{'PASS' if result else 'FAIL'} by {result.prover}")]
+    lines += [(f"  {c.name}", "FAIL: " * (not c.proved) + c.detail) for c in result.claims]
+    lines += [("" if index else "Not proved", text) for index, text in enumerate(result.not_proved)]
+    console.show(asdict(result), lines, as_json)
+    for claim in result.claims:
+        if not claim.proved:
+            raise CheckError(f"the proof failed: {claim.detail}")
 
 
 def synth(

@@ -34,6 +34,7 @@ for command in (
     model_commands.encode,
     hardware_commands.generate,
     hardware_commands.verify,
+    hardware_commands.prove,
     hardware_commands.synth,
     board_commands.image,
     board_commands.bitstream,

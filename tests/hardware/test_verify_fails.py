@@ -11,6 +11,7 @@ import rtl_gen
 from din_hw import CheckError, Model
 from rtl_gen.logic import pack
 from rtl_gen.schedule import schedule
+from rtl_gen.tables import expected_tables
 from sim import checks
 from sim.job import Record
 from sim.runner import bench_failure
@@ -97,7 +98,7 @@ def test_a_threshold_that_is_one_step_off(core, verify):
 
 def test_every_single_changed_table_bit(plants_model):
     design = Model.load(plants_model).design
-    tables = checks.expected_tables(design, schedule(design))
+    tables = expected_tables(design, schedule(design))
     right = {name: {p: pack(*t) for p, t in ports.items()} for name, ports in tables.items()}
     assert checks.table_fault(tables, Record(constants=right)) is None
     for name, ports in tables.items():

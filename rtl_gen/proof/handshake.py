@@ -1,0 +1,62 @@
+"""The proof that the ports keep their rules, by induction over all cycles from power-up.
+
+The pipeline's answers are left free here, so this proof holds whatever the cells compute.
+"""
+
+from rtl_gen.folder import Manifest
+from rtl_gen.proof.claims import Claim, claim
+from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist
+from rtl_gen.proof.solver import Goal, Solver
+
+_SPARE_CYCLES = 10  # beyond one sample's way through the core, in which a fault is looked for
+
+# What it means when each signal of the specification is low, the most telling first.
+_AXIS_RULES = {
+    "reset_ok": "s_axis_tready or m_axis_tvalid is high in reset, or m_axis_tvalid just after it",
+    "hold_ok": "an answer changes or vanishes before it is taken",
+    "ready_ok": "s_axis_tready is high while the core is stalled, or low while it is not",
+    "sample_ok": "the pipeline does not get exactly the samples that were transferred",
+    "answer_ok": "an answer is lost, invented, changed, late, or parted from its tlast",
+    "state_ok": "a register of the interface does not hold what the specification's does",
+}
+_PLAIN_RULES = {
+    "sample_ok": "the pipeline does not get exactly the samples at the ports",
+    "answer_ok": "an answer is lost, invented, changed or late",
+}
+_STATEMENT = "each sample gets one answer, in order"
+_AXIS_STATEMENT = (
+    f"{_STATEMENT}, with its tlast, under any stalls and resets; an answer holds until taken;"
+    " ready falls only after a stall or reset"
+)
+
+
+def prove_handshake(solver: Solver, netlist: Netlist, manifest: Manifest) -> Claim:
+    top, instance = netlist.top, netlist.pipeline_instance
+    is_axis = manifest.interface == "axis"
+    for port in ("rst", "advance", "in_valid", "in_data"):
+        top.show(f"pipeline_{port}", top.connection(instance, port))
+    netlist.reveal(top, instance, PIPELINE_MARK, "pipeline_occupancy")
+    top.cut(instance, "out_class", "pipeline_emits", "pipeline_given")
+    # Induction needs the registers that no port shows for many cycles.
+    hidden = ["lasts", *["shorts", "beat", "gathered"] * (manifest.beats > 1)] if is_axis else []
+    for name in hidden:
+        top.show(f"core_{name}", top.net(instance.removesuffix("pipeline") + name))
+
+    rules = _AXIS_RULES if is_axis else _PLAIN_RULES
+    cycles = manifest.latency + manifest.beats + _SPARE_CYCLES
+    goals = {"handshake": Goal(list(rules), f"-tempinduct -maxsteps {cycles}")}
+    facts = manifest.model_dump() | {
+        "class_bits": len(top.net("pipeline_given")),
+        "sample_bits": len(top.net("pipeline_in_data")),
+    }
+    clock = "aclk" if is_axis else "clk"
+    (outcome,) = solver.solve(
+        netlist, top, clock, f"{manifest.interface}.j2", facts, goals
+    ).values()
+
+    fault = None
+    if outcome.trace and (signal := outcome.culprit(list(rules))):
+        fault = f"{rules[signal]} (possible in cycle {len(outcome.trace)} after power-up)"
+    elif not outcome.proved:
+        fault = f"the handshake has no fault in its first {cycles} cycles, but no proof for all"
+    return claim("handshake", fault, _AXIS_STATEMENT if is_axis else _STATEMENT)

@@ -1,0 +1,114 @@
+"""A core as Yosys read it, opened up so that a specification can see inside.
+
+The netlist is Yosys's JSON. A net is a list of bits, each a number or a constant.
+"""
+
+import json
+from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+from din_hw.errors import CheckError
+
+Net = list[int | str]
+
+PIPELINE_MARK = "stage_valid"
+"""A net that only the pipeline's module has."""
+
+# A reloadable core's bus is held idle, so its tables keep their power-up values.
+_BUS = "s_axil_"
+_HIGH_WHEN_IDLE = ("s_axil_bready", "s_axil_rready")
+
+
+class Opened:
+    """One module. Each method adds a port, and leaves the rest of the module as it was."""
+
+    def __init__(self, title: str, module: dict[str, Any]) -> None:
+        self.title, self.module = title, module
+        nets = (net["bits"] for net in module["netnames"].values())
+        numbers = (bit for net in nets for bit in net if isinstance(bit, int))
+        self._spare_bits = count(max(numbers, default=1) + 1)
+
+    def net(self, name: str) -> Net:
+        return list(self._find("netnames", name, "signal")["bits"])
+
+    def instance(self, name: str) -> dict[str, Any]:
+        return self._find("cells", name, "instance")
+
+    def connection(self, instance: str, port: str) -> Net:
+        net: Net = self.instance(instance)["connections"].get(port)
+        if not net:
+            raise CheckError(f"nothing was proved: {instance}.{port} is not connected")
+        return net
+
+    def show(self, port: str, net: Net) -> None:
+        self._add_port(port, "output", net)
+
+    def tap(self, port: str, instance: str, output: str, width: int) -> None:
+        """Connect an instance's `output` to `port`, and to nothing else."""
+        net: Net = [next(self._spare_bits) for _ in range(width)]
+        self.instance(instance)["connections"][output] = net
+        self.show(port, net)
+
+    def cut(self, instance: str, output: str, emitted: str, given: str) -> None:
+        """What the instance drives leaves by the port `emitted`; its readers get `given`."""
+        net = self.connection(instance, output)
+        self._add_port(given, "input", net)
+        self.tap(emitted, instance, output, len(net))
+
+    def _add_port(self, name: str, direction: str, net: Net) -> None:
+        self.module["ports"][name] = {"direction": direction, "bits": net}
+        self.module["netnames"][name] = {"hide_name": 0, "bits": net, "attributes": {}}
+
+    def _find(self, group: str, name: str, kind: str) -> dict[str, Any]:
+        if name not in self.module[group]:
+            raise CheckError(f"nothing was proved: {self.title} has no {kind} called {name}")
+        return dict(self.module[group][name])
+
+
+class Netlist:
+    """Everything above the pipeline is flattened into `top`."""
+
+    def __init__(self, text: bytes, top: str) -> None:
+        modules = self._modules = json.loads(text)["modules"]
+        self._opened: dict[str, Opened] = {}
+        self.top = self.open(top)
+        found = [
+            name
+            for name, cell in self.top.module["cells"].items()
+            if PIPELINE_MARK in modules.get(cell["type"], {}).get("netnames", ())
+        ]
+        if len(found) != 1:
+            raise CheckError(f"nothing was proved: {top} holds {len(found)} pipelines, not one")
+        self.pipeline_instance = found[0]
+        self.pipeline = self.open(self.top.instance(found[0])["type"])
+
+    def open(self, module: str) -> Opened:
+        if module not in self._opened:
+            self._opened[module] = Opened(module, self._modules[module])
+        return self._opened[module]
+
+    def reveal(self, parent: Opened, instance: str, signal: str, port: str) -> None:
+        """Bring a signal inside an instance out to a port of its parent."""
+        child = self.open(parent.instance(instance)["type"])
+        child.show(f"shown_{signal}", net := child.net(signal))
+        parent.tap(port, instance, f"shown_{signal}", len(net))
+
+    def to_json(self) -> str:
+        return json.dumps({"modules": self._modules})
+
+
+def wiring(opened: Opened, clock: str) -> list[dict[str, Any]]:
+    """Each port but the clock, as a specification declares and connects it."""
+    return [
+        {"name": name, "is_input": port["direction"] == "input", "width": len(port["bits"])}
+        | {"tie": int(name in _HIGH_WHEN_IDLE) if name.startswith(_BUS) else None}
+        for name, port in opened.module["ports"].items()
+        if name != clock
+    ]
+
+
+def require_widths(opened: Opened, widths: Mapping[str, int]) -> None:
+    for name, width in widths.items():
+        if (found := len(opened.net(name))) != width:
+            raise CheckError(f"nothing was proved: {name} has {found} bits, not {width}")
