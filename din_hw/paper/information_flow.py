@@ -29,7 +29,7 @@ class InformationFlow:
         """`symbols` is what every cell emitted for the rows that have these `labels`."""
         bits = {}
         for name, alphabet in design.alphabets.items():
-            emitted = symbols[name]
+            emitted: NDArray[np.integer] = symbols[name]
             if alphabet > len(labels):  # count only the symbols that occur
                 emitted, alphabet = np.unique(emitted, return_inverse=True)[1], len(labels)
             counts = joint_counts(emitted, labels, alphabet, len(design.classes))

@@ -39,7 +39,7 @@ def test_the_default_sweep_says_how_few_bits_are_enough(sweep, plants_file, tmp_
     distances = {row["threshold_bits"]: row["mean_distance"] for row in facts["points"]}
     assert list(distances) == list(range(1, 9))
     [answer] = facts["fewest_threshold_bits"]
-    assert distances[answer["threshold_bits"] - 1] > 0.01 >= distances[answer["threshold_bits"]]
+    assert distances[answer["for_distance"] - 1] > 0.01 >= distances[answer["for_distance"]]
 
     row = written_rows(tmp_path)[1]
     model = Model.load(tmp_path / row["model"])
@@ -153,9 +153,10 @@ def test_a_width_that_is_close_by_luck_is_not_the_answer():
     def answer(*distances):
         rows = [
             {"threshold_bits": bits, "mean_distance": distance, "accuracy": 1}
+            | {"expected_accuracy": 0.9 - distance / 10}
             for bits, distance in enumerate(distances, 1)
         ]
-        return findings.fewest_bits(rows, ["threshold_bits"])[0]["threshold_bits"]
+        return findings.fewest_bits(rows, ["threshold_bits"])[0]
 
-    assert answer(0.005, 0.02, 0.008, 0.001) == 3
-    assert answer(0.005, 0.02) is None
+    assert answer(0.005, 0.02, 0.008, 0.001) == {"for_accuracy": 1, "for_distance": 3}
+    assert answer(0.09, 0.02) == {"for_accuracy": 2, "for_distance": None}

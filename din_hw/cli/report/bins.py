@@ -18,7 +18,7 @@ from din_hw.samples import Samples
 MISSING = "(missing)"
 
 _EXACT = Context(prec=50)  # a 32-bit code with 32 bits after the point
-_MOST_CATEGORIES = 8
+_MOST_CATEGORIES = 24
 _MOST_TESTED_BINS = 16
 
 

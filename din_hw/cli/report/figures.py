@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 INK, GREY, ACCENT, WRONG = "#1c2530", "#9aa5b1", "#1f6fb2", "#d55e00"
 PALETTE = (
@@ -20,7 +21,7 @@ Draw = Callable[..., None]
 _STYLE = {
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": "medium",

@@ -78,7 +78,7 @@ def information_flow(figure: Figure, flow: InformationFlow) -> None:
         "the layer's highest output": {"linestyle": ":"},
         "entropy of the class": {"linestyle": "--", "color": GREY},
     }
-    handles = [Line2D([], [], **({"color": INK} | style)) for style in keys.values()]
+    handles = [Line2D([], [], **{"color": INK, **style}) for style in keys.values()]
     figure.legend(handles, list(keys), loc="outside upper center", ncols=len(keys))
 
 

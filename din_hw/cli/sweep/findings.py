@@ -6,6 +6,7 @@ from din_hw.cli.sweep.points import Row
 
 CLOSE_ENOUGH = 0.01
 """A mean total variation. Rounding then moves the expected accuracy by one point at most."""
+ACCURATE_ENOUGH = 0.001
 
 
 def area_key(rows: Sequence[Row]) -> str | None:
@@ -39,14 +40,19 @@ def series(rows: Sequence[Row], varied: Sequence[str], along: str) -> list[tuple
 
 
 def fewest_bits(rows: Sequence[Row], varied: Sequence[str]) -> list[Row]:
-    """For each series, the width from which every wider one is close enough, or None."""
+    """For each series, the fewest bits that keep the widest's accuracy, and the float's law.
+
+    The second is the width from which every wider one is close enough, or None.
+    """
     if "threshold_bits" not in varied:
         return []
     answers = []
     for others, group in series(rows, varied, "threshold_bits"):
-        too_far = [row["threshold_bits"] for row in group if row["mean_distance"] > CLOSE_ENOUGH]
-        enough = [
-            row["threshold_bits"] for row in group if row["threshold_bits"] > max([0, *too_far])
-        ]
-        answers.append(others | {"threshold_bits": min(enough, default=None)})
+        by_width = {row["threshold_bits"]: row for row in group}
+        floor = by_width[max(by_width)]["expected_accuracy"] - ACCURATE_ENOUGH
+        accurate = [bits for bits, row in by_width.items() if row["expected_accuracy"] >= floor]
+        too_far = [bits for bits, row in by_width.items() if row["mean_distance"] > CLOSE_ENOUGH]
+        close = [bits for bits in by_width if bits > max(too_far, default=0)]
+        found = {"for_accuracy": min(accurate), "for_distance": min(close, default=None)}
+        answers.append(others | found)
     return answers

@@ -53,8 +53,8 @@ def make_grid(fixed: TrainFlags, vary: Sequence[str]) -> list[Point]:
         raise InputError("--hard leaves no thresholds, so threshold-bits would change nothing")
     _check_size(math.prod(map(len, axes.values())))
     points = {}
-    for values in itertools.product(*axes.values()):
-        settings = replace(fixed, **dict(zip(axes, values, strict=True))).settings()
+    for chosen in itertools.product(*axes.values()):
+        settings = replace(fixed, **dict(zip(axes, chosen, strict=True))).settings()
         points[settings] = Point({name: getattr(settings, name) for name in axes}, settings)
     return list(points.values())
 

@@ -80,7 +80,9 @@ def summary(facts: Facts, folder: Path) -> Lines:
     lines += [("", ""), ("", texts[0])]
     lines += [(_remark(row), text) for row, text in zip(rows, texts[1:], strict=True)]
     lines.append(("", ""))
-    lines += [("Bits needed", _bits_needed(answer)) for answer in facts["fewest_threshold_bits"]]
+    lines += [
+        ("Bits needed", _bits_needed(answer, varied)) for answer in facts["fewest_threshold_bits"]
+    ]
     return [*lines, ("Wrote", f"{folder}: {_TABLE}, {_PLOT} and {_MODELS}/")]
 
 
@@ -90,11 +92,13 @@ def _remark(row: Row) -> str:
     return "Does not fit" if row["fits"] is False else "Pareto front" if row["pareto"] else ""
 
 
-def _bits_needed(answer: Row) -> str:
-    others = [f"{flag(k)} {value_text(v)}" for k, v in answer.items() if k != "threshold_bits"]
-    bits = answer["threshold_bits"] or "more than those tried"
-    case = f" with {', '.join(others)}" if others else ""
-    return f"{bits}{case}, to stay within {findings.CLOSE_ENOUGH} of the float reference"
+def _bits_needed(answer: Row, varied: Sequence[str]) -> str:
+    others = ", ".join(f"{flag(k)} {value_text(v)}" for k, v in answer.items() if k in varied)
+    return (
+        f"{others}: " * bool(others) + f"{answer['for_accuracy']} for the accuracy of the widest;"
+        f" {answer['for_distance'] or 'more than these'} to stay within"
+        f" {findings.CLOSE_ENOUGH} of the float reference"
+    )
 
 
 def _csv(rows: Sequence[Row]) -> str:

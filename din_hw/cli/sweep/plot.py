@@ -47,18 +47,21 @@ def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) ->
     axes.plot(*zip(*map(place, rows), strict=True), "o", color=GREY)
     x, y = zip(*map(place, front), strict=True)
     axes.step(x, y, "o-", where="post", color=ACCENT, label="Pareto front")
-    labels: dict[tuple[float, float], list[str]] = {}
-    for row in rows if len(rows) <= _MOST_LABELS else front:
-        text = ", ".join(value_text(row[name]) for name in varied)
-        labels.setdefault(place(row), []).append(text)
-    for spot, texts in labels.items():
-        axes.annotate(" / ".join(texts), spot, (0, 6), textcoords="offset points", ha="center")
-    axes.set_title(f"Each point is labelled with its {', '.join(map(flag, varied))}")
+    axes.set_title(f"Labels: {', '.join(map(flag, varied))}")
     axes.set(xlabel="Logic cells" if area == "logic_cells" else "LUTs")
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.margins(0.08)
+    axes.set_xlim(left=0)
     _scale_for_accuracy(axes)
     axes.legend(loc="best")
+    # The front is labelled first, and a label that would cover another is left out.
+    taken: list[tuple[float, float]] = []
+    for row in [*front, *rows] if len(rows) <= _MOST_LABELS else front:
+        text = ", ".join(value_text(row[name]) for name in varied)
+        across, up = axes.transLimits.transform(place(row))
+        if all(abs(across - a) > 0.018 * len(text) or abs(up - u) > 0.035 for a, u in taken):
+            taken.append((across, up))
+            axes.annotate(text, place(row), (0, 6), textcoords="offset points", ha="center")
 
 
 def _scale_for_accuracy(axes: Axes) -> None:
