@@ -5,13 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from amaranth.hdl import Module, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Signal, Value
 
 from din_hw.design.layout import bits_for
 from rtl_gen.cells import Shape, symbol_ports
 from rtl_gen.logic import look_up, resize, select, wire
 
 Item = TypeVar("Item")
+
+_WIDEST_IN_GATES = 4  # bits of a comparison; a carry chain would need an inverter for each
 
 
 class Term(NamedTuple):
@@ -41,22 +43,55 @@ def _pair_up(items: Sequence[Item], join: Callable[[Item, Item], Item]) -> list[
     return [*joined, *items[2 * len(joined) :]]
 
 
+def _carried(highests: Sequence[int]) -> int:
+    """How many one-bit terms can enter the adders of the others as their carries."""
+    return min(highests.count(1), (len(highests) - 1) // 2)
+
+
+def sum_levels(highests: Sequence[int]) -> int:
+    return tree_levels(len(highests) - _carried(highests))
+
+
 def add_up(m: Module, advance: Value | None, terms: Sequence[Term]) -> Value:
     """The sum, after a register between each two levels of the tree."""
+    highests = [term.highest for term in terms]
+    terms = sorted(terms, key=lambda term: term.highest != 1)
+    carries = [term.value for term in terms[: _carried(highests)]]
+    terms = terms[len(carries) :]
 
     def add(a: Term, b: Term) -> Term:
-        highest = a.highest + b.highest
-        return Term((a.value + b.value)[: bits_for(highest + 1)], highest)
+        highest = a.highest + b.highest + bool(carries)
+        if not carries:
+            total = a.value + b.value
+        elif a.highest == b.highest == 1:
+            x, y, carry = a.value, b.value, carries.pop()
+            total = Cat(x ^ y ^ carry, x & y | carry & (x | y))
+        else:
+            total = (Cat(Const(1), a.value) + Cat(carries.pop(), b.value))[1:]
+        return Term(total[: bits_for(highest + 1)], highest)
 
-    for level in range(tree_levels(len(terms))):
+    for level in range(sum_levels(highests)):
         if level:
             assert advance is not None
             terms = [
                 Term(hold(m, advance, term.value, f"sum_{level}_{index}"), term.highest)
                 for index, term in enumerate(terms)
             ]
+            carries = [
+                hold(m, advance, carry, f"carry_{level}_{index}")
+                for index, carry in enumerate(carries)
+            ]
         terms = _pair_up(sorted(terms, key=lambda term: term.highest), add)
     return terms[0].value
+
+
+def _exceeds(a: Value, b: Value) -> Value:
+    if len(a) > _WIDEST_IN_GATES:
+        return a > b
+    above = a[0] & ~b[0]
+    for bit in range(1, len(a)):
+        above = a[bit] & ~b[bit] | above & (a[bit] | ~b[bit])
+    return above
 
 
 def _brief(shape: Shape, sizes: tuple[int, ...]) -> str:
@@ -84,7 +119,7 @@ class AdderShape(Shape):
 
     @property
     def latency(self) -> int:
-        return tree_levels(len(self.sizes)) - 1
+        return sum_levels([size - 1 for size in self.sizes]) - 1
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         terms = [Term(ports[f"in_{index}"], size - 1) for index, size in enumerate(self.sizes)]
@@ -114,7 +149,7 @@ class DistanceShape(Shape):
 
     @property
     def latency(self) -> int:
-        return tree_levels(len(self.sizes))
+        return sum_levels(self.ceilings)
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         terms = []
@@ -152,11 +187,11 @@ class ArgmaxShape(Shape):
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         def play(a: Candidate, b: Candidate) -> Candidate:
-            b_wins = wire(
-                m, b.score < a.score if self.smallest else b.score > a.score, "later_wins"
-            )
             width = max(len(a.score), len(b.score))
-            score = select(m, b_wins, resize(b.score, width), resize(a.score, width))
+            first, later = resize(a.score, width), resize(b.score, width)
+            sides = (first, later) if self.smallest else (later, first)
+            b_wins = wire(m, _exceeds(*sides), "later_wins")
+            score = select(m, b_wins, later, first)
             return Candidate(score, select(m, b_wins, b.label, a.label))
 
         field = [

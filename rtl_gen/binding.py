@@ -66,8 +66,12 @@ def _bind_quantiser(cell: Quantiser, source: InputField) -> Binding:
     ignored = min(((edge & -edge).bit_length() - 1 for edge in edges), default=source.width - 1)
     edges = [edge >> ignored for edge in edges]
     width = source.width - ignored
-    if width <= _WIDEST_TABLE_QUANTISER or isinstance(source, CategoryField):
+    is_dense = len(edges) + 1 == 2**width
+    if width <= _WIDEST_TABLE_QUANTISER or is_dense or isinstance(source, CategoryField):
         table = tuple(cell.symbols[bisect_right(edges, code)] for code in range(2**width))
+        # A table that repeats ignores the field's top bit too, so one raw bit is only a wire.
+        while len(table) > 2 and table[: len(table) // 2] == table[len(table) // 2 :]:
+            table = table[: len(table) // 2]
         shape: Shape = TableShape("quantiser", len(table), cell.alphabet())
         return Binding(shape, {"symbols": table}, ignored)
     shape = EdgeShape(width, len(edges), cell.alphabet())

@@ -8,7 +8,7 @@ from din_hw.design.layout import bits_for
 from rtl_gen.arithmetic import hold
 from rtl_gen.cells import Shape
 from rtl_gen.lfsr import define_lfsr
-from rtl_gen.library import Definition, Library, Ports
+from rtl_gen.library import KEPT, Definition, Library, Ports
 from rtl_gen.logic import pack, resize, wire
 from rtl_gen.reload.bus import bus_inputs, bus_outputs, place_registers
 from rtl_gen.reload.registers import RegisterMap
@@ -117,7 +117,7 @@ class _Wiring:
             for index, name in enumerate(cell.inputs)
         }
         if isinstance(cell, Quantiser):
-            nets["in_0"] = self.field_code(cell.field)[binding.ignored_bits :]
+            nets["in_0"] = self.field_code(cell.field)[binding.ignored_bits :][: widths["in_0"]]
         if isinstance(cell, RandomNode):
             nets["draw"] = self.at(cell.source, slot.start)[cell.offset : cell.offset + cell.bits]
         if binding.shape.latency:
@@ -125,7 +125,7 @@ class _Wiring:
         for port, table in binding.tables.items():
             constant = Const(pack(table, binding.entry_width(port)), widths[port])
             nets[port] = self.table(cell.name, port, constant)
-        out = Signal(binding.shape.output_width, name=f"{cell.name}_out")
+        out = Signal(binding.shape.output_width, name=f"{cell.name}_{KEPT if slot.kept else 'out'}")
         self.m.submodules[cell.name] = definition.instance(**nets, out=out)
         self.copies[cell.name] = {slot.finish: out}
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Bits = NDArray[np.int64]
 """Signed, because Numba turns a mix of signed and unsigned integers into floats."""
 Indices = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 WORD = 64
 

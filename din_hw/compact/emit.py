@@ -1,14 +1,18 @@
 """From a searched network to an integer design, and the class probabilities that go with it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax
 
-from din_hw.compact.bitsets import Indices
-from din_hw.compact.heads import Ballot
+from din_hw.compact.anneal import Network, count_luts
+from din_hw.compact.batches import score
+from din_hw.compact.bitsets import Floats, Indices
+from din_hw.compact.heads import Ballot, Codebook
+from din_hw.compact.lessons import Lessons
 from din_hw.compact.literals import LiteralPool
-from din_hw.compact.loss import Floats
-from din_hw.compact.netlist import ALL_ONES, Lut, Netlist
+from din_hw.compact.netlist import Netlist
 from din_hw.design.calibration import ScoreLaw, SymbolLaw, class_scores
 from din_hw.design.cells import Adder, Argmax, Cell, HardNode, Mixer, Quantiser
 from din_hw.design.graph import Design
@@ -16,14 +20,24 @@ from din_hw.design.simulate import trace
 from din_hw.samples import Samples
 
 _SCALES = (0.01, 20.0)  # of a score in the softmax
+_NOTHING = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
+
+
+@dataclass(frozen=True)
+class CompactFit:
+    design: Design
+    law: SymbolLaw | ScoreLaw
+    estimated_luts: int
 
 
 class _Cells:
     """The cells of a netlist, made as the head asks for them, so that none goes unread."""
 
-    def __init__(self, pool: LiteralPool, netlist: Netlist) -> None:
-        self._pool, self._netlist = pool, netlist
+    def __init__(self, pool: LiteralPool, netlist: Netlist, flipped: set[int]) -> None:
+        """The `flipped` signals are made inverted, and their readers' tables undo that."""
+        self._pool, self._netlist, self._flipped = pool, netlist, flipped
         self._cells: dict[str, Cell] = {}
+        self.luts = 0
 
     def add(self, cell: Cell) -> str:
         return self._cells.setdefault(cell.name, cell).name
@@ -31,130 +45,135 @@ class _Cells:
     def design(self, classes: tuple[str, ...]) -> Design:
         return Design(layout=self._pool.layout, classes=classes, cells=tuple(self._cells.values()))
 
-    def mixer(self, name: str, inputs: list[str]) -> str:
-        return (
-            self.add(Mixer(name=f"mixer_{name}", inputs=tuple(inputs))) if inputs[1:] else inputs[0]
-        )
-
-    def node(self, name: str, source: str, table: list[int], n_out: int) -> str:
-        return self.add(
-            HardNode(name=f"node_{name}", inputs=(source,), n_out=n_out, table=tuple(table))
-        )
+    def node(self, name: str, inputs: list[str], table: list[int], n_out: int = 2) -> str:
+        if len(inputs) > 1:
+            inputs = [self.add(Mixer(name=f"mixer_{name}", inputs=tuple(inputs)))]
+        node = HardNode(name=f"node_{name}", inputs=(inputs[0],), n_out=n_out, table=tuple(table))
+        return self.add(node)
 
     def output(self, index: int) -> str:
-        wire = self._lut(self._netlist.outputs[index])
-        return self.bit(wire.inputs[0] if wire.inputs else 0, bool(wire.table & 1))
-
-    def bit(self, signal: int, inverted: bool = False) -> str:
-        name = f"{signal}_not" if inverted else str(signal)
+        signal, inverted = self._netlist.taps[index]
         if not signal:
-            nothing = self.add(Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,)))
-            return self.node(name, nothing, [int(inverted)], 2)
-        if signal < self._netlist.first_node:
-            field, edges, is_inverse = self._pool.literals[signal]
-            symbols = tuple((step + is_inverse + inverted) % 2 for step in range(len(edges) + 1))
-            return self.add(
-                Quantiser(name=f"quantiser_{name}", field=field, edges=edges, symbols=symbols)
-            )
-        if f"node_{name}" in self._cells:
-            return f"node_{name}"
-        inputs, table = self._lut(signal)
-        source = self.mixer(str(signal), [self.bit(source) for source in inputs])
-        table ^= ALL_ONES * inverted
-        return self.node(name, source, [table >> line & 1 for line in range(2 ** len(inputs))], 2)
+            return self.node(f"always_{int(inverted)}", [self.add(_NOTHING)], [int(inverted)])
+        if inverted == (signal in self._flipped):
+            return self.bit(signal)
+        return self.node(f"{signal}_not", [self.bit(signal)], [1, 0])
 
-    def _lut(self, signal: int) -> Lut:
-        return self._netlist.luts[signal - self._netlist.first_node]
-
-
-def constant_design(samples: Samples, weights: Floats) -> tuple[Design, SymbolLaw]:
-    """A core that always gives the weightiest class."""
-    shares = np.bincount(samples.labels, weights, len(samples.classes)) / weights.sum()
-    nothing = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
-    root = HardNode(
-        name="node_class",
-        inputs=(nothing.name,),
-        n_out=len(samples.classes),
-        table=(int(shares.argmax()),),
-    )
-    design = Design(layout=samples.layout, classes=samples.classes, cells=(nothing, root))
-    return design, SymbolLaw(cell=nothing.name, rows=(tuple(shares.tolist()),))
+    def bit(self, signal: int) -> str:
+        is_literal, flip = signal < self._netlist.first_node, signal in self._flipped
+        name = f"{'quantiser' if is_literal else 'node'}_{signal}"
+        if name in self._cells:
+            return name
+        self.luts += int(self._pool.prices[signal]) if is_literal else 1
+        if is_literal:
+            field, edges, inverted = self._pool.literals[signal]
+            symbols = tuple((step + inverted + flip) % 2 for step in range(len(edges) + 1))
+            return self.add(Quantiser(name=name, field=field, edges=edges, symbols=symbols))
+        inputs, table = self._netlist.luts[signal - self._netlist.first_node]
+        mask = sum((source in self._flipped) << slot for slot, source in enumerate(inputs))
+        lines = [table >> (line ^ mask) & 1 ^ flip for line in range(2 ** len(inputs))]
+        return self.node(str(signal), [self.bit(source) for source in inputs], lines)
 
 
-def codebook_design(
-    pool: LiteralPool, netlist: Netlist, answers: Indices, samples: Samples, weights: Floats
-) -> tuple[Design, SymbolLaw]:
-    """`answers` gives the class for each symbol that the netlist's outputs can spell."""
-    wires = [netlist.luts[signal - netlist.first_node] for signal in netlist.outputs]
-    sources = list(dict.fromkeys(source for wire in wires for source in wire.inputs))
-    if not sources:
-        return constant_design(samples, weights)
-    # Inverted, constant and repeated outputs are folded into the table.
-    symbols = np.arange(2 ** len(sources))
-    spelled = np.zeros_like(symbols)
-    for place, wire in enumerate(wires):
-        value = symbols >> sources.index(wire.inputs[0]) & 1 if wire.inputs else 0
-        spelled |= (value ^ wire.table & 1) << place
-    table = answers[spelled]
-    cells = _Cells(pool, netlist)
-    code = cells.mixer("code", [cells.bit(source) for source in sources])
-    cells.node("class", code, table.tolist(), len(samples.classes))
-    design = cells.design(samples.classes)
+@dataclass(frozen=True)
+class Emitter:
+    lessons: Lessons
+    samples: Samples
+    present: Indices
+    """The index in `samples.classes` of each of the lessons' classes."""
+    weights: Floats
+    """Of the samples."""
 
-    counts = np.zeros((len(symbols), len(samples.classes)))
-    np.add.at(counts, (trace(design, samples.codes, [code])[code], samples.labels), weights)
-    counts += counts.sum(axis=0) / counts.sum()
-    # The teacher chose each symbol's class, and is right more often than a few rows are.
-    counts[symbols, table] = counts.max(axis=1) + 1
-    rows = counts / counts.sum(axis=1, keepdims=True)
-    return design, SymbolLaw(cell=code, rows=tuple(map(tuple, rows.tolist())))
+    def fit(self, network: Network | None) -> CompactFit:
+        if network is None:
+            return self._constant()
+        if isinstance(network.head, Ballot):
+            return self._ballot(network, network.head)
+        return self._codebook(network.netlist, network.head)
 
+    def _constant(self) -> CompactFit:
+        """A core that always gives the weightiest class."""
+        classes = self.samples.classes
+        shares = np.bincount(self.samples.labels, self.weights, len(classes)) / self.weights.sum()
+        table = (int(shares.argmax()),)
+        root = HardNode(name="node_class", inputs=(_NOTHING.name,), n_out=len(classes), table=table)
+        design = Design(layout=self.samples.layout, classes=classes, cells=(_NOTHING, root))
+        return CompactFit(design, SymbolLaw(cell=_NOTHING.name, rows=(tuple(shares.tolist()),)), 0)
 
-def ballot_design(
-    pool: LiteralPool,
-    netlist: Netlist,
-    head: Ballot,
-    labels: Indices,
-    samples: Samples,
-    weights: Floats,
-) -> tuple[Design, SymbolLaw | ScoreLaw]:
-    """`labels` gives the index in `samples.classes` of each of the head's classes."""
-    cells = _Cells(pool, netlist)
-    counts = [_count(cells, head, counter) for counter in range(head.counters)]
-    if head.counters > 1:
-        cells.add(Argmax(name="argmax_class", inputs=tuple(counts), labels=tuple(labels.tolist())))
+    def _codebook(self, netlist: Netlist, head: Codebook) -> CompactFit:
+        samples = self.samples
+        sources, table = self._code_table(netlist, head)
+        if not sources:
+            return self._constant()
+        cells = _Cells(self.lessons.pool, netlist, set())
+        cells.node("class", [cells.bit(s) for s in sources], table.tolist(), len(samples.classes))
         design = cells.design(samples.classes)
-        scores = class_scores(design, samples.codes)[:, labels]
-        return design, ScoreLaw(scale=_best_scale(scores, labels, samples, weights))
-    leads = np.arange(sum(head.votes) + 1) - sum(head.votes) / 2
-    cells.node("class", counts[0], labels[(leads > 0).astype(int)].tolist(), len(samples.classes))
-    design = cells.design(samples.classes)
-    seen = leads[trace(design, samples.codes, counts)[counts[0]]]
-    scale = _best_scale(np.outer(seen, [0, 1]), labels, samples, weights)
-    rows = np.zeros((len(leads), len(samples.classes)))
-    rows[:, labels] = expit(scale * np.outer(leads, [-1, 1]))
-    return design, SymbolLaw(cell=counts[0], rows=tuple(map(tuple, rows.tolist())))
 
+        (code,) = design.root.inputs
+        counts = np.zeros((len(table), len(samples.classes)))
+        symbols = trace(design, samples.codes, [code])[code]
+        np.add.at(counts, (symbols, samples.labels), self.weights)
+        counts += counts.sum(axis=0) / counts.sum()
+        # The teacher chose each symbol's class, and is right more often than a few rows are.
+        counts[np.arange(len(table)), table] = counts.max(axis=1) + 1
+        rows = counts / counts.sum(axis=1, keepdims=True)
+        law = SymbolLaw(cell=code, rows=tuple(map(tuple, rows.tolist())))
+        return CompactFit(design, law, cells.luts + Codebook(head.classes, len(sources)).price)
 
-def _count(cells: _Cells, head: Ballot, counter: int) -> str:
-    """A counter's sum. Votes worth 1, 2, 4... are mixed into one number, which is only wiring."""
-    by_worth: dict[int, list[str]] = {}
-    for place, worth in enumerate(head.votes):
-        by_worth.setdefault(worth, []).append(cells.output(counter * len(head.votes) + place))
-    terms = [
-        cells.mixer(f"votes_{counter}_{term}", [v[term] for v in by_worth.values() if v[term:]])
-        for term in range(len(by_worth[1]))
-    ]
-    return cells.add(Adder(name=f"adder_{counter}", inputs=tuple(terms))) if terms[1:] else terms[0]
+    def _code_table(self, netlist: Netlist, head: Codebook) -> tuple[list[int], Indices]:
+        """The signals that decide the class, and the class for each symbol that they spell."""
+        counts = head.counts(score(self.lessons, netlist, head.loss()))
+        # A symbol that no lesson spells takes the class of those one bit away.
+        near = np.sum([counts[:, np.arange(2**head.bits) ^ bit] for bit in head.worths], axis=0)
+        answers = self.present[np.where(counts.any(axis=0), counts, near).argmax(axis=0)]
+        # Inverted, constant and repeated outputs are folded into the table.
+        sources = list(dict.fromkeys(signal for signal, _ in netlist.taps if signal))
+        symbols = np.arange(2 ** len(sources))
+        spelled = np.zeros_like(symbols)
+        for place, (signal, inverted) in enumerate(netlist.taps):
+            value = symbols >> sources.index(signal) & 1 if signal else 0
+            spelled |= (value ^ inverted) << place
+        table = answers[spelled]
+        for place in reversed(range(len(sources))):
+            low, high = table.reshape(-1, 2, 2**place).transpose(1, 0, 2)
+            if np.array_equal(low, high):
+                table = low.ravel()
+                del sources[place]
+        return sources, table
 
+    def _ballot(self, network: Network, head: Ballot) -> CompactFit:
+        samples, present, pool = self.samples, self.present, self.lessons.pool
+        if not any(signal for signal, _ in network.netlist.taps):
+            return self._constant()
+        cells = _Cells(pool, network.netlist, network.netlist.flippable(pool.prices))
+        counts = []
+        for counter in range(head.counters):
+            votes = tuple(cells.output(counter * head.votes + vote) for vote in range(head.votes))
+            adder = Adder(name=f"adder_{counter}", inputs=votes) if head.votes > 1 else None
+            counts.append(cells.add(adder) if adder else votes[0])
+        luts = count_luts(self.lessons, network)
+        if head.counters > 1:
+            labels = tuple(present.tolist())
+            cells.add(Argmax(name="argmax_class", inputs=tuple(counts), labels=labels))
+            design = cells.design(samples.classes)
+            scale = self._best_scale(class_scores(design, samples.codes)[:, present])
+            return CompactFit(design, ScoreLaw(scale=scale), luts)
+        leads = np.arange(head.votes + 1) - head.votes / 2
+        cells.node("class", counts, present[(leads > 0).astype(int)].tolist(), len(samples.classes))
+        design = cells.design(samples.classes)
+        seen = leads[trace(design, samples.codes, counts)[counts[0]]]
+        rows = np.zeros((len(leads), len(samples.classes)))
+        scale = self._best_scale(np.outer(seen, [0, 1]))
+        rows[:, present] = expit(scale * np.outer(leads, [-1, 1]))
+        law = SymbolLaw(cell=counts[0], rows=tuple(map(tuple, rows.tolist())))
+        return CompactFit(design, law, luts)
 
-def _best_scale(scores: Floats, labels: Indices, samples: Samples, weights: Floats) -> float:
-    """The scale of least log loss. One row's worth of doubt keeps it finite on clean data."""
-    known = np.isin(samples.labels, labels)
-    truth = samples.labels[known, None] == labels
-    targets = weights[known, None] * (truth + 1 / truth.size)
+    def _best_scale(self, scores: Floats) -> float:
+        """The scale of least log loss. One row's worth of doubt keeps it finite on clean data."""
+        truth = self.samples.labels[:, None] == self.present
+        targets = self.weights[:, None] * (truth + 1 / truth.size)
 
-    def log_loss(scale: float) -> float:
-        return -float((targets * log_softmax(scale * scores[known], axis=1)).sum())
+        def log_loss(scale: float) -> float:
+            return -float((targets * log_softmax(scale * scores, axis=1)).sum())
 
-    return float(minimize_scalar(log_loss, bounds=_SCALES, method="bounded").x)
+        return float(minimize_scalar(log_loss, bounds=_SCALES, method="bounded").x)

@@ -6,11 +6,19 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
-from din_hw.compact.bitsets import Indices
-from din_hw.compact.loss import CURVE_STEPS, Floats, Loss, Rows
+from din_hw.compact.bitsets import Floats, Indices
+from din_hw.compact.loss import CURVE_STEPS, Loss, Rows
+from din_hw.compact.wiring import FAN_IN
 from din_hw.design.layout import bits_for
 
 _NO_CURVE = np.zeros(1)
+_TABLE_LUTS = {5: 3, 6: 6, 7: 12, 8: 25, 9: 50}  # for one output bit, by input bits
+_HARDNESS = (0.3, 0.8)  # at the start and the end of a search
+_SHARPNESS = (2.0, 4.0)  # of the softmax, per standard deviation of a count
+
+
+def _hardness(progress: float) -> float:
+    return _HARDNESS[0] + (_HARDNESS[1] - _HARDNESS[0]) * progress
 
 
 def _soft_error(probability: Floats, hardness: float) -> Floats:
@@ -35,7 +43,13 @@ class Codebook:
 
     @property
     def price(self) -> int:
-        return bits_for(self.classes) * {5: 3, 6: 6, 7: 12, 8: 24}.get(self.bits, 1)
+        # One bit can only be copied or inverted.
+        return bits_for(self.classes) * _TABLE_LUTS.get(self.bits, 1) if self.bits > 1 else 1
+
+    @property
+    def depth(self) -> int:
+        """The LUTs allowed on a path to an output."""
+        return DEPTH[0] if self.bits <= FAN_IN else DEPTH[0] + 1
 
     def counts(self, rows: Rows) -> Floats:
         """Weight by class and symbol."""
@@ -46,19 +60,21 @@ class Codebook:
     def answers(self, rows: Rows) -> Indices:
         return self.counts(rows).argmax(axis=0)[rows.scores[0]]
 
-    def loss(self, rows: Rows | None, hardness: float, scale: float, reserve: float = 0.0) -> Loss:
+    def loss(self, rows: Rows | None = None, progress: float = 1.0) -> Loss:
+        """Each symbol's class law follows `rows`. The loss nears the error rate with `progress`."""
         if rows is None:
             counts = np.ones((self.classes, 2**self.bits))
         else:
             counts = self.counts(rows)
             # Two classes that came to share their symbols would never part again.
             classes, homes = linear_sum_assignment(counts, maximize=True)
-            counts[classes, homes] += reserve * counts.sum(axis=1)[classes]
+            counts[classes, homes] += max(0, 2 - 7 * progress) * counts.sum(axis=1)[classes]
             # A rare symbol borrows from those one bit away, or no row would ever move to it.
             symbols = np.arange(2**self.bits)
-            near = sum(counts[:, symbols ^ worth] for worth in self.worths) + 1e-9
-            counts = counts + Q['near'] * counts.sum() / len(symbols) * near / near.sum(axis=0) + 1e-12
-        sharpened = (counts / counts.max(axis=0)) ** (1 / max(1 - hardness, 0.02))
+            near = np.sum([counts[:, symbols ^ worth] for worth in self.worths], axis=0) + 1e-9
+            counts = counts + 1e-3 * counts.sum() / len(symbols) * near / near.sum(axis=0) + 1e-12
+        hardness = _hardness(progress)
+        sharpened = (counts / counts.max(axis=0)) ** (1 / (1 - hardness))
         table = _soft_error(sharpened / sharpened.sum(axis=0), hardness)
         return Loss(self.groups, self.worths, table, _NO_CURVE)
 
@@ -68,8 +84,12 @@ class Ballot:
     """Each output is a vote. Two classes share one count; otherwise the highest count wins."""
 
     classes: int
-    votes: tuple[int, ...]
-    """The worth of each of a count's votes."""
+    bits: int
+    """Of each count."""
+
+    @property
+    def votes(self) -> int:
+        return 2**self.bits - 1
 
     @property
     def counters(self) -> int:
@@ -77,27 +97,36 @@ class Ballot:
 
     @property
     def groups(self) -> Indices:
-        return np.repeat(np.arange(self.counters), len(self.votes))
+        return np.repeat(np.arange(self.counters), self.votes)
 
     @property
     def worths(self) -> Indices:
-        return np.tile(self.votes, self.counters)
+        return np.ones(self.counters * self.votes, np.int64)
 
     @property
     def price(self) -> int:
-        width = sum(self.votes).bit_length()
-        adders = FA * (len(self.votes) - width)
+        """Of the adders and the argmax, as `rtl_gen.arithmetic` builds them."""
+        adders = sum(max(2, level) << self.bits - 1 - level for level in range(1, self.bits))
         if self.classes == 2:
-            return adders - (width - 1) * (FA - 1)
-        return self.classes * adders + (self.classes - 1) * 2 * width - width
+            return adders - (self.bits - 1)  # a majority is the count's top bit
+        # A match compares two counts, and passes on the winner's count and label.
+        comparison = max(1, self.bits - 1) if self.bits <= FAN_IN else self.bits + 1
+        matches = (self.classes - 1) * (comparison + self.bits + 1)
+        return self.classes * adders + matches - self.bits - bits_for(self.classes)
+
+    @property
+    def depth(self) -> int:
+        return DEPTH[1]
 
     def answers(self, rows: Rows) -> Indices:
         if self.classes == 2:
-            return (2 * rows.scores[0] > sum(self.votes)).astype(np.int64)
+            return (2 * rows.scores[0] > self.votes).astype(np.int64)
         return rows.scores.argmax(axis=0)
 
-    def loss(self, rows: Rows | None, hardness: float, scale: float, reserve: float = 0.0) -> Loss:
-        leads = np.arange(sum(self.votes) + 1) - sum(self.votes) / 2
+    def loss(self, rows: Rows | None = None, progress: float = 1.0) -> Loss:
+        hardness = _hardness(progress)
+        scale = _SHARPNESS[0] * (_SHARPNESS[1] / _SHARPNESS[0]) ** progress / self.votes**0.5
+        leads = np.arange(self.votes + 1) - self.votes / 2
         if self.classes == 2:
             table = _soft_error(expit(scale * np.outer([-1, 1], leads)), hardness)
             return Loss(self.groups, self.worths, table, _NO_CURVE)
@@ -106,6 +135,5 @@ class Ballot:
         return Loss(self.groups, self.worths, np.exp(scale * (leads + ties)), curve)
 
 
-FA = 2
-Q = {'near': 1e-3}
+DEPTH = [8, 6]
 Head = Codebook | Ballot

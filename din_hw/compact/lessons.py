@@ -3,57 +3,56 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.neighbors import NearestNeighbors
 
 from din_hw.compact import bitsets
-from din_hw.compact.bitsets import WORD, Bits, Indices
-from din_hw.compact.literals import LiteralPool
-from din_hw.compact.teacher import Floats, Teacher
+from din_hw.compact.bitsets import WORD, Bits, Floats, Indices
+from din_hw.compact.literals import LiteralPool, choose_literals
+from din_hw.compact.ranks import RankCoding
+from din_hw.compact.teacher import Teacher
 from din_hw.design.layout import Codes, NumberField
 from din_hw.samples import Samples
 
 _NEIGHBOURS = 8
 _NEIGHBOURHOOD = 8192  # rows among which neighbours are sought, to keep the time linear
 _CHUNK_CELLS = 1 << 21
-P = dict(swap=0.5, noise=0.5, real=0.25, own=0.0, k=8)
+_REAL_SHARE = 0.25
+_JITTER = 0.5  # of the distance between a row and its partner
+_ROWS_PER_LUT = 0.05  # a LUT that puts fewer training rows right is not worth having
 
 
 @dataclass(frozen=True)
 class Lessons:
     """Rows in random order, a whole number of words of them."""
 
-    classes: int
+    pool: LiteralPool
     by_literal: Bits
     by_row: Bits
     labels: Indices
     weights: Floats
-    """How much better the label is than the next best answer; the share of all rows' gain."""
+    """How much more probable the label is than the next best answer."""
+    lut_worth: float
+    """The least fall in the error for which a LUT is spent."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
 
 def make_lessons(
-    samples: Samples,
-    teacher: Teacher,
-    pool: LiteralPool,
-    class_weights: Floats,
-    count: int,
-    rng: np.random.Generator,
+    samples: Samples, teacher: Teacher, class_weights: Floats, words: int, rng: np.random.Generator
 ) -> Lessons:
-    """`count` rows. Each class is drawn as often as its weight asks."""
+    """Each class is drawn as often as its weight asks."""
+    pool, count = choose_literals(samples, teacher.importances), words * WORD
     row_weights = class_weights[samples.labels]
     # Systematic sampling uses every row equally often.
     marks = (np.arange(count) + 0.5) * row_weights.sum() / count
     origins = rng.permutation(np.searchsorted(np.cumsum(row_weights), marks))
-    is_real = rng.random(count) < P["real"]
+    is_real = rng.random(count) < _REAL_SHARE
     is_real[np.unique(origins, return_index=True)[1]] = True
-    neighbours = _neighbours(samples, rng)
+    neighbours = _neighbours(RankCoding.of(samples, teacher.importances)(samples.codes), rng)
     known = teacher.probabilities(samples.codes)
-    known += P["own"] * (np.eye(teacher.classes)[samples.labels] - known)
 
-    by_literal = np.empty((len(pool), count // WORD), np.int64)
+    by_literal = np.empty((len(pool), words), np.int64)
     labels, weights = np.empty(count, np.int64), np.empty(count)
     step = WORD * max(16, _CHUNK_CELLS // WORD // max(samples.codes.shape[1], teacher.classes))
     for start in range(0, count, step):
@@ -72,16 +71,13 @@ def make_lessons(
         by_literal[:, start // WORD : (start + step) // WORD] = pool.values(codes)
     by_row = np.empty((count, len(pool) // WORD), np.int64)
     bitsets.transpose(by_literal, by_row, 0, len(pool) // WORD)
-    return Lessons(teacher.classes, by_literal, by_row, labels, weights)
+    return Lessons(pool, by_literal, by_row, labels, weights, _ROWS_PER_LUT / len(samples))
 
 
-def _neighbours(samples: Samples, rng: np.random.Generator) -> Indices:
+def _neighbours(points: np.ndarray, rng: np.random.Generator) -> Indices:
     """For each row, some rows near it."""
-    points = np.empty(samples.codes.shape, np.float32)
-    for index, column in enumerate(samples.codes.T):
-        points[:, index] = rankdata(column) / len(column)
     groups = np.array_split(rng.permutation(len(points)), -(-len(points) // _NEIGHBOURHOOD))
-    count = min(P["k"], len(groups[-1]) - 1)
+    count = min(_NEIGHBOURS, len(groups[-1]) - 1)
     neighbours = np.empty((len(points), count), np.int64)
     for group in groups:
         search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points[group])
@@ -96,10 +92,10 @@ def _blend(samples: Samples, rows: Indices, partners: Indices, rng: np.random.Ge
     """
     fields = samples.layout.fields
     own, other = samples.codes[rows], samples.codes[partners]
-    codes = np.where(rng.random(own.shape, np.float32) < P["swap"], other, own)
+    codes = np.where(rng.random(own.shape, np.float32) < 0.5, other, own)
     highest = np.array([field.highest_value for field in fields])
     is_number = np.array([isinstance(field, NumberField) for field in fields])
     spread = (own - other) * (is_number & (np.maximum(own, other) <= highest))
-    moved = codes + np.rint(P["noise"] * spread * rng.standard_normal(own.shape, np.float32))
+    moved = codes + np.rint(_JITTER * spread * rng.standard_normal(own.shape, np.float32))
     moved = moved.clip([field.lowest for field in fields], highest).astype(np.int64)
     return np.where(spread != 0, moved, codes)

@@ -17,6 +17,7 @@ from din_hw.design.layout import CategoryField, Codes, InputField, Layout, Numbe
 from din_hw.samples import Samples
 
 _MAX_LITERALS = 3072
+_MAX_FIELDS = 1024
 _RAW_BITS = 8  # of a field, from the top: a quantiser needs 2^k - 1 edges to name the k-th
 _QUANTILES = 16
 _COMMON_CATEGORIES = 32
@@ -99,8 +100,8 @@ def choose_literals(samples: Samples, importances: NDArray[np.float64]) -> Liter
     """Where there are too many, the more important fields get more."""
     splits = _tree_splits(samples)
     ranked: list[tuple[float, int, Literal]] = []
-    for index, field in enumerate(samples.layout.fields):
-        column = samples.codes[:, index]
+    for index in np.argsort(-importances, kind="stable")[:_MAX_FIELDS].tolist():
+        field, column = samples.layout.fields[index], samples.codes[:, index]
         if column.min() == column.max():
             continue
         bits = _bits(index, field, column)

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from din_hw.compact.bitsets import WORD, Bits, Indices, add_where, inner, kernel, lowest_bit
+from din_hw.compact.bitsets import WORD, Bits, Floats, Indices, add_where, inner, kernel, lowest_bit
 
-Floats = NDArray[np.float64]
 Scores = NDArray[np.int16]
 
 CURVE_STEPS = 2048

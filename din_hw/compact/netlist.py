@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,22 @@ class Netlist:
 
     def price(self, literal_prices: Indices) -> int:
         return sum(lut.price for lut in self.luts) + int(literal_prices[self.literals].sum())
+
+    @cached_property
+    def taps(self) -> list[tuple[int, bool]]:
+        """For each output of a tidy netlist, the signal that it copies and whether it inverts."""
+        wires = [self.luts[signal - self.first_node] for signal in self.outputs]
+        return [(wire.inputs[0] if wire.inputs else 0, bool(wire.table & 1)) for wire in wires]
+
+    def flippable(self, literal_prices: Indices) -> set[int]:
+        """The signals that outputs want only inverted, and whose own LUT can do that."""
+        inverted = {signal for signal, inverts in self.taps if inverts}
+        only = inverted - {signal for signal, inverts in self.taps if not inverts}
+        return {signal for signal in only if signal >= self.first_node or literal_prices[signal]}
+
+    def inverters(self, literal_prices: Indices) -> int:
+        inverted = {signal for signal, inverts in self.taps if inverts and signal}
+        return len(inverted - self.flippable(literal_prices))
 
     def arrays(self) -> tuple[Indices, Indices]:
         """The LUTs' inputs, padded with signal 0, and their tables."""

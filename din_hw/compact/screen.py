@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from din_hw.compact.bitsets import WORD, Bits, Indices, add_where, inner
-from din_hw.compact.loss import Floats
+from din_hw.compact.bitsets import WORD, Bits, Floats, Indices, add_where, inner
 
 CELLS = 16
 SIDES = 2 * CELLS

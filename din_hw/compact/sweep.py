@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from din_hw.compact.bitsets import WORD, Bits, Indices, inner, kernel, look_up
-from din_hw.compact.loss import Floats, Loss, Rows, find_stakes, move_scores
+from din_hw.compact.bitsets import WORD, Bits, Floats, Indices, inner, kernel, look_up
+from din_hw.compact.loss import Loss, Rows, find_stakes, move_scores
 from din_hw.compact.screen import CELLS, Screen, count_sample, rate_candidates
 from din_hw.compact.wiring import FAN_IN, Wiring, connect, fan_in, survey
 
@@ -69,7 +69,8 @@ def sweep(
     live, room = survey(wiring), rules.room
     for turn in range(len(nodes)):
         node = nodes[turn]
-        if not wiring.readers[node]:
+        is_too_deep = wiring.levels[node] + wiring.heights[node] >= rules.depth
+        if not wiring.readers[node] or (is_too_deep and not wiring.prices[node]):
             continue
         twins[node] = node + nodes_in_all
         for word in range(values.shape[1]):

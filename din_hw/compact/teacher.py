@@ -1,87 +1,137 @@
 """A software model, far too large for the budget, whose answers the network learns to copy.
 
 It smooths out noisy labels, and can label any number of made-up rows, so that a search with
-thousands of free choices has nothing to overfit.
+thousands of free choices has little to overfit.
 """
 
+import warnings
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
+from din_hw.compact.bitsets import Floats
+from din_hw.compact.ranks import RankCoding
 from din_hw.design.layout import Codes
 from din_hw.samples import Samples
 
-Floats = NDArray[np.float64]
-
-_FEWEST_TO_BOOST = 200  # rows
+_FEWEST_TO_COMPARE = 100  # rows; with fewer, a held-out part says nothing
+_MOST_TO_COMPARE = 20_000
+_HELD_OUT_ENOUGH = 400  # rows; smaller tables hold out several parts in turn
+_FOLDS = 4
 _MOST_TO_BOOST = 2_000  # fields times classes
-_MOST_LEAF_ENTRIES = 30_000_000  # in the whole forest; a leaf holds a number per class
+_MOST_LEAF_ENTRIES = 30_000_000  # in a whole forest; a leaf holds a number per class
+_SHARES = 4
 
 
 @dataclass(frozen=True)
 class Teacher:
     classes: int
-    members: tuple[tuple[float, ClassifierMixin], ...]
-    """Each model with its share of the vote."""
+    members: tuple[tuple[float, Any], ...]
+    """Each scikit-learn classifier with its share of the vote."""
     importances: Floats
+    """Of the fields; they sum to 1, unless no field varies."""
 
     def probabilities(self, codes: Codes) -> Floats:
-        return sum(share * _predict(model, codes, self.classes) for share, model in self.members)
+        votes = [share * _predict(model, codes, self.classes) for share, model in self.members]
+        return np.sum(votes, axis=0)
 
 
 def train_teacher(samples: Samples, rng: np.random.Generator) -> Teacher:
-    """A forest and boosted trees, mixed as held-out rows suggest."""
+    """Forests, boosted trees and a perceptron, mixed as held-out rows suggest."""
+    seed = int(rng.integers(2**31))
+    forest = _forest(samples, 1, seed).fit(samples.codes, samples.labels)
+    classes, importances = len(samples.classes), forest.feature_importances_
+    if len(samples) < _FEWEST_TO_COMPARE or not importances.any():
+        return Teacher(classes, ((1.0, forest),), importances)
+    trial = samples.take(rng.permutation(len(samples))[:_MOST_TO_COMPARE])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        shares = _best_shares(trial, seed)
+        others = _candidates(samples, importances, seed)[1:]
+        members = [(shares[0], forest)] * bool(shares[0]) + [
+            (share, model.fit(samples.codes, samples.labels))
+            for share, model in zip(shares[1:], others, strict=False)
+            if share
+        ]
+    return Teacher(classes, tuple(members), importances)
+
+
+def _candidates(samples: Samples, importances: Floats, seed: int) -> list[Any]:
     rows, fields = samples.codes.shape
-    classes, seed = len(samples.classes), int(rng.integers(2**31))
-    trees = int(np.clip(rows // 5, 16, 64))
-    forest = ExtraTreesClassifier(
-        trees,
-        max_features=max(fields**-0.5, min(0.3, 16 / fields)),
-        min_samples_leaf=1 + rows * classes * trees // (4 * _MOST_LEAF_ENTRIES),
+    classes = len(samples.classes)
+    coding = RankCoding.of(samples, importances)
+    batch = int(np.clip(rows // 8, 16, 128))
+    perceptron = MLPClassifier(
+        (int(np.clip(rows // 16, 32, 256)),),
+        alpha=min(0.3, 30 / rows) * batch / 128,
+        batch_size=batch,
+        learning_rate_init=float(np.clip(0.2 / rows**0.5, 0.001, 0.01)),
+        max_iter=int(np.clip(300_000 // rows, 15, 40)),
         random_state=seed,
     )
     boosted = HistGradientBoostingClassifier(
         learning_rate=0.15,
-        max_iter=int(np.clip(min(rows // 10, 400 // classes), 30, 120)),
+        max_iter=int(np.clip(min(rows // 10, 400 // classes), 20, 160)),
+        max_leaf_nodes=int(np.clip(rows // 100, 4, 31)),
         min_samples_leaf=10,
         l2_regularization=1.0,
         max_features=0.5,
         early_stopping=False,
         random_state=seed,
     )
-    share = 0.0
-    if rows >= _FEWEST_TO_BOOST and fields * classes <= _MOST_TO_BOOST and classes <= 32:
-        share = _boosted_share(samples, forest, boosted, rng)
-    members = [(1 - share, forest.fit(samples.codes, samples.labels))]
-    if share:
-        members.append((share, boosted.fit(samples.codes, samples.labels)))
-    voters = tuple(member for member in members if member[0])
-    return Teacher(classes, voters, forest.feature_importances_)
+    return [
+        _forest(samples, 1, seed),
+        _forest(samples, 8, seed),
+        make_pipeline(FunctionTransformer(coding), perceptron),
+        *[boosted] * (fields * classes <= _MOST_TO_BOOST and classes <= 32),
+    ]
 
 
-def _boosted_share(
-    samples: Samples, forest: ClassifierMixin, boosted: ClassifierMixin, rng: np.random.Generator
-) -> float:
-    """The share, in quarters, that gives the least squared error on held-out rows."""
-    order = rng.permutation(len(samples))[:20_000]
-    held, taught = samples.take(order[: len(order) // 4]), samples.take(order[len(order) // 4 :])
-    if np.count_nonzero(taught.class_counts) < 2:
-        return 0.0
-    classes = len(samples.classes)
-    first, second = (
-        _predict(model.fit(taught.codes, taught.labels), held.codes, classes)
-        for model in (forest, boosted)
+def _forest(samples: Samples, leaf_rows: int, seed: int) -> ExtraTreesClassifier:
+    rows, fields = samples.codes.shape
+    trees = int(np.clip(rows // 5, 16, 64))
+    crowding = rows * len(samples.classes) * trees // (4 * _MOST_LEAF_ENTRIES)
+    # Large leaves are for noisy labels, where a split on the wrong field costs the most.
+    tried = min(0.3, 16 / fields) if leaf_rows == 1 else min(1.0, 100_000 / rows / fields)
+    return ExtraTreesClassifier(
+        trees,
+        max_features=max(fields**-0.5, tried),
+        min_samples_leaf=leaf_rows + crowding,
+        random_state=seed,
     )
-    truth = np.eye(classes)[held.labels]
-    shares = np.linspace(0, 1, 5)
-    errors = [np.square(first + share * (second - first) - truth).sum() for share in shares]
-    return float(shares[np.argmin(errors)])
 
 
-def _predict(model: ClassifierMixin, codes: Codes, classes: int) -> Floats:
+def _best_shares(samples: Samples, seed: int) -> NDArray[np.float64]:
+    """The candidates' shares, in quarters, that give the least squared error on held-out rows."""
+    classes, fold = len(samples.classes), np.arange(len(samples)) % _FOLDS
+    misses = []
+    for turn in range(min(_FOLDS, -(-_HELD_OUT_ENOUGH * _FOLDS // len(samples)))):
+        held = samples.take(np.flatnonzero(fold == turn))
+        taught = samples.take(np.flatnonzero(fold != turn))
+        forest = _forest(taught, 1, seed).fit(taught.codes, taught.labels)
+        if not forest.feature_importances_.any():
+            return np.ones(1)
+        others = _candidates(taught, forest.feature_importances_, seed)[1:]
+        models = [forest, *(model.fit(taught.codes, taught.labels) for model in others)]
+        truth = np.eye(classes)[held.labels]
+        misses.append([(_predict(m, held.codes, classes) - truth).ravel() for m in models])
+    by_model = np.concatenate(misses, axis=1)
+    products, count = by_model @ by_model.T, len(by_model)
+    mixes = [
+        np.bincount(mix, minlength=count) / _SHARES
+        for mix in combinations_with_replacement(range(count), _SHARES)
+    ]
+    return min(mixes, key=lambda shares: shares @ products @ shares)
+
+
+def _predict(model: Any, codes: Codes, classes: int) -> Floats:
     probabilities = np.zeros((len(codes), classes))
     probabilities[:, model.classes_] = model.predict_proba(codes)
     return probabilities

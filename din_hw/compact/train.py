@@ -5,67 +5,146 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from din_hw.compact import emit
-from din_hw.compact.anneal import Network, Search
-from din_hw.compact.bitsets import WORD, words_for
-from din_hw.compact.heads import Ballot, Codebook
-from din_hw.compact.lessons import make_lessons
-from din_hw.compact.literals import choose_literals
+from din_hw import progress
+from din_hw.compact.anneal import ENDING, Network, Run, count_luts, error
+from din_hw.compact.bitsets import Floats, Indices, words_for
+from din_hw.compact.emit import CompactFit, Emitter
+from din_hw.compact.lessons import Lessons, make_lessons
+from din_hw.compact.race import candidate_heads, finish, race
 from din_hw.compact.teacher import train_teacher
-from din_hw.design.calibration import ScoreLaw, SymbolLaw
 from din_hw.design.graph import Design
+from din_hw.design.simulate import simulate
 from din_hw.samples import Samples
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
+Measure = Callable[[Design], int]
 
-@dataclass(frozen=True)
-class CompactFit:
-    design: Design
-    law: SymbolLaw | ScoreLaw
-    estimated_luts: int
+_MOST_ROWS = 200_000  # that the teacher learns from
+_USUAL_LUTS = 512  # larger networks get more lessons and more work
+_USUAL_WORK = 12.0
+_MOST_WORK = 600.0
+_WASTE = 0.06  # of the budget: if synthesis leaves more unspent, the search goes on
+_MOST_NAMES = 8
 
 
 def train_compact(
-    samples: Samples,
-    *,
-    max_luts: int,
-    balanced: bool,
-    seed: int,
-    measure: Callable[[Design], int] | None = None,
+    samples: Samples, *, max_luts: int, balanced: bool, seed: int, measure: Measure | None = None
 ) -> CompactFit:
+    """The most accurate network found within `max_luts`: by `measure`, or else by estimate."""
     rng = np.random.default_rng(seed)
-    present, labels = np.unique(samples.labels, return_inverse=True)
-    counts = np.bincount(labels)
-    class_weights = counts.mean() / counts if balanced else np.ones(len(counts))
-    weights = class_weights[labels]
-    head = Codebook(len(present), 4)
-    if max_luts >= 100:
-        head = Ballot(len(present), (1,) * (7 if len(present) == 2 else 3))
-    if len(present) < 2 or head.price > max_luts:
-        return CompactFit(*emit.constant_design(samples, weights), 0)
-    taught = replace(samples, classes=tuple(samples.classes[i] for i in present), labels=labels)
-    teacher = train_teacher(taught, rng)
-    pool = choose_literals(taught, teacher.importances)
-    count = WORD * words_for(min(40 * len(samples), 160_000))
-    search = Search(pool, make_lessons(taught, teacher, pool, class_weights, count, rng), rng)
-    work = 0.02 + 5 * min(1, len(samples) / 2500) ** 1.5
-
-    def finish(network: Network) -> CompactFit:
-        if isinstance(network.head, Ballot):
-            made = emit.ballot_design(
-                pool, network.netlist, network.head, present, samples, weights
-            )
-        else:
-            answers = present[network.head.counts(search.score(network)).argmax(axis=0)]
-            made = emit.codebook_design(pool, network.netlist, answers, samples, weights)
-        return CompactFit(*made, search.luts(network))
-
-    network = search.anneal(search.start(head, max_luts), max_luts, work)
-    fit = finish(network)
-    while measure and (excess := measure(fit.design) - max_luts) > 0:
-        budget = max(head.price, fit.estimated_luts - excess)
-        network = search.anneal(network, budget, work / 10, 0.94)
-        fit = finish(network)
+    counts = samples.class_counts
+    present = np.flatnonzero(counts)
+    class_weights = 1 / np.maximum(counts, 1) if balanced else np.ones(len(counts))
+    weights = class_weights[samples.labels]
+    weights /= weights.mean()
+    # More LUTs than this could only learn the rows by heart.
+    budget = min(max_luts, 32 + 8 * len(present) + len(samples) // 4)
+    lessons = _prepare(samples, present, class_weights[present], budget, rng)
+    emitter = Emitter(lessons, samples, present, weights)
+    search = _Search(lessons, emitter, _work(len(samples), budget), rng)
+    network = search.afresh(budget)
+    if measure:
+        network = search.hold_to(max_luts, network, measure)
+    fit = emitter.fit(network)
+    _advise(samples, lessons, network, fit, max_luts)
     return fit
+
+
+def _prepare(
+    samples: Samples, present: Indices, class_weights: Floats, budget: int, rng: np.random.Generator
+) -> Lessons:
+    """Lessons in the classes that are `present`, numbered from 0."""
+    labels = np.searchsorted(present, samples.labels)
+    taught = replace(samples, classes=tuple(samples.classes[i] for i in present), labels=labels)
+    if len(taught) > _MOST_ROWS:
+        # Common classes are thinned, and weigh more for it, so that rare ones lose no row.
+        counts = taught.class_counts
+        shares = np.minimum(1, _MOST_ROWS / np.sqrt(counts) / np.sqrt(counts).sum())
+        taught = taught.take(np.flatnonzero(rng.random(len(taught)) < shares[labels]))
+        class_weights = class_weights / shares
+    rows, fields = taught.codes.shape
+    most = min(240_000, 100_000_000 // fields) * max(1, budget / _USUAL_LUTS)
+    count = max(rows, int(min(most, 1_000_000, rows * min(100, 16 + rows // 16))))
+    # Sums over several threads would round differently on each machine.
+    with threadpool_limits(1), progress.step("Training the teacher"):
+        teacher = train_teacher(taught, rng)
+        return make_lessons(taught, teacher, class_weights, words_for(count), rng)
+
+
+def _work(rows: int, budget: int) -> float:
+    size = max(1, min(budget, rows / 16) / _USUAL_LUTS)
+    return min(_MOST_WORK, _USUAL_WORK * min(1, rows / 2500) ** 1.5 * size**1.7)
+
+
+@dataclass(frozen=True)
+class _Search:
+    """A network of None stands for the constant core, which needs no LUT."""
+
+    lessons: Lessons
+    emitter: Emitter
+    work: float
+    rng: np.random.Generator
+
+    def afresh(self, budget: int) -> Network | None:
+        heads = candidate_heads(len(self.emitter.present), budget)
+        return race(self.lessons, heads, budget, self.work, self.rng) if heads else None
+
+    def resize(self, network: Network, budget: int) -> Network | None:
+        if budget < network.head.price:
+            return self.afresh(budget)
+        run = Run(self.lessons, network, budget, self.work / 8, self.rng, ENDING)
+        return finish([run], "Fitting the budget")[0].best
+
+    def hold_to(self, max_luts: int, network: Network | None, measure: Measure) -> Network | None:
+        """Grow once if the estimate was too high; then shrink, by ever more, until it fits."""
+        if network is None:
+            return None
+        cost, luts = measure(self.emitter.fit(network).design), count_luts(self.lessons, network)
+        fallback = None
+        if 0 < cost < (1 - _WASTE) * max_luts - 1 and luts >= (1 - _WASTE) * max_luts:
+            fallback, network = network, self.resize(network, luts + (max_luts - cost) * 3 // 4)
+        elif cost <= max_luts:
+            return network
+        margin = 0
+        while network and (excess := measure(self.emitter.fit(network).design) - max_luts) > 0:
+            luts = count_luts(self.lessons, network)
+            network = self.resize(network, luts * max_luts // (max_luts + excess) - margin)
+            margin = 2 * margin + 1
+        found = [candidate for candidate in (network, fallback) if candidate]
+        return min(found, key=lambda candidate: error(self.lessons, candidate), default=None)
+
+
+def _advise(
+    samples: Samples, lessons: Lessons, network: Network | None, fit: CompactFit, max_luts: int
+) -> None:
+    gains = np.bincount(lessons.labels, lessons.weights) / len(lessons)
+    at_stake = gains.sum() - gains.max()  # what the teacher gains over the best constant answer
+    missed = error(lessons, network) if network else at_stake
+    is_tight = network is None or network.lut_price > lessons.lut_worth
+    answered = np.bincount(simulate(fit.design, samples.codes), minlength=len(samples.classes))
+    silent = np.flatnonzero((samples.class_counts > 0) & (answered == 0))
+    if is_tight and missed > max(at_stake / 2, 0.01):
+        log.warning(
+            "A budget of %s LUT%s is too small for a useful core: this one gets %.0f%% of what"
+            " a software model gains over a constant answer. Raise --max-luts.",
+            f"{max_luts:,}",
+            "s" * (max_luts > 1),
+            100 * max(0, 1 - missed / at_stake),
+        )
+    elif np.count_nonzero(answered) == 1:
+        log.warning(
+            "The core gives every training row the class %r: no pattern was found that beats"
+            " that. If the other classes are rare but matter, try --class-weight balanced.",
+            samples.classes[answered.argmax()],
+        )
+    elif len(silent):
+        names = ", ".join(repr(samples.classes[label]) for label in silent[:_MOST_NAMES])
+        log.warning(
+            "The core gives no training row the class %s%s. A larger --max-luts or"
+            " --class-weight balanced may help.",
+            names,
+            f" or {len(silent) - _MOST_NAMES} others" * (len(silent) > _MOST_NAMES),
+        )
