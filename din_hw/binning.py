@@ -76,6 +76,7 @@ EDGE_RULES: dict[str, EdgeRule] = {
     "lloyd-max": lloyd_max_edges,
     "prototype": prototype_edges,
 }
+AUTO_LEVELS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
 
 @dataclass(frozen=True)

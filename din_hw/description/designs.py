@@ -6,8 +6,9 @@ design with the same exact law. Names, LFSRs and whatever cannot sway the answer
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
+from typing import NamedTuple
 
-from din_hw.binning import EDGE_RULES, Column
+from din_hw.binning import AUTO_LEVELS, EDGE_RULES, Column
 from din_hw.description.codes import Meter
 from din_hw.design.cells import Argmax, Cell, Distance, HardNode, Quantiser, RandomNode
 from din_hw.design.graph import Design
@@ -15,6 +16,13 @@ from din_hw.prototype.axes import MOST_STEPS, SCALES, make_axis
 from din_hw.samples import Samples
 
 KINDS = ("quantiser", "mixer", "random_node", "hard_node", "adder", "distance", "argmax")
+_SPELT_OUT, _WHOLE_RULE, _PART_OF_RULE = range(_WAYS := 3)  # to send a quantiser's edges
+
+
+class _Recipe(NamedTuple):
+    rule: int
+    levels: int
+    made: Quantiser
 
 
 def describe(design: Design, samples: Samples, rule: str, meter: Meter) -> None:
@@ -106,33 +114,39 @@ class _Sender:
         meter, fields = self._meter, self._design.layout.fields
         field = fields[cell.field]
         meter.choice(cell.field, len(fields))
-        recipe = self._scale_of(cell) if on_axis else self._rule_of(cell)
-        meter.symbol("by rule", recipe is not None, 2)
-        if recipe is None:
-            self._edges([edge - field.lowest - 1 for edge in cell.edges], 2**field.width - 1)
-            counting = cell.symbols == tuple(range(len(cell.symbols)))
-            meter.symbol("counting", counting, 2)
-            if not counting:
-                self._symbols(cell.symbols)
-        elif field.kind == "number":
-            rule, levels = recipe
-            meter.symbol(("rule", on_axis), rule, len(SCALES if on_axis else EDGE_RULES))
-            self._number("levels", levels - 1)
+        counting = cell.symbols == tuple(range(len(cell.symbols)))
+        for recipe in self._recipes(cell, on_axis):
+            edges = recipe.made.edges
+            whole = (edges, recipe.made.symbols) == (cell.edges, cell.symbols)
+            if whole or (counting and not on_axis and set(cell.edges) < set(edges)):
+                meter.symbol("bins", _WHOLE_RULE if whole else _PART_OF_RULE, _WAYS)
+                if field.kind == "number":
+                    meter.symbol(
+                        ("rule", on_axis), recipe.rule, len(SCALES if on_axis else EDGE_RULES)
+                    )
+                    self._number("levels", recipe.levels - 1)
+                if not whole:
+                    meter.choice(len(cell.edges), len(edges))
+                    meter.subset([edges.index(edge) for edge in cell.edges], len(edges))
+                return
+        meter.symbol("bins", _SPELT_OUT, _WAYS)
+        self._edges([edge - field.lowest - 1 for edge in cell.edges], 2**field.width - 1)
+        meter.symbol("counting", counting, 2)
+        if not counting:
+            self._symbols(cell.symbols)
 
-    def _rule_of(self, cell: Quantiser) -> tuple[int, int] | None:
-        if self._rule not in EDGE_RULES:
-            return None
-        column = Column.of(self._samples, cell.field)
-        levels = max(len(cell.symbols) - column.field.has_missing, 1)
-        made = column.quantiser(EDGE_RULES[self._rule], levels)
-        return (list(EDGE_RULES).index(self._rule), levels) if _alike(made, cell) else None
-
-    def _scale_of(self, cell: Quantiser) -> tuple[int, int] | None:
-        column = Column.of(self._samples, cell.field)
-        for steps, scale in product(range(MOST_STEPS, 1, -1), range(len(SCALES))):
-            if _alike(make_axis(column, SCALES[scale], steps).quantiser, cell):
-                return scale, steps
-        return None
+    def _recipes(self, cell: Quantiser, on_axis: bool) -> Iterator[_Recipe]:
+        """The ways in which training may have placed this quantiser's edges."""
+        if on_axis:
+            column = Column.of(self._samples, cell.field)
+            for steps, scale in product(range(MOST_STEPS, 1, -1), range(len(SCALES))):
+                yield _Recipe(scale, steps, make_axis(column, SCALES[scale], steps).quantiser)
+        elif self._rule in EDGE_RULES:
+            column, rule = Column.of(self._samples, cell.field), EDGE_RULES[self._rule]
+            own = max(len(cell.symbols) - column.field.has_missing, 1)
+            for levels in (own, *(levels for levels in AUTO_LEVELS if levels > own)):
+                made = column.quantiser(rule, levels)
+                yield _Recipe(list(EDGE_RULES).index(self._rule), levels, made)
 
     def _edges(self, edges: Sequence[int], among: int) -> None:
         """A run at an even pitch from the first edge, and then the others one by one."""
@@ -154,7 +168,3 @@ class _Sender:
     def _number(self, context: object, value: int) -> None:
         if not self._meter.repeats(context, value):
             self._meter.count(value)
-
-
-def _alike(a: Quantiser, b: Quantiser) -> bool:
-    return (a.edges, a.symbols) == (b.edges, b.symbols)

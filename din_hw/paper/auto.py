@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import rel_entr
 
-from din_hw.binning import Column, EdgeRule, label_savings
+from din_hw.binning import AUTO_LEVELS, Column, EdgeRule, label_savings, number_quantiser
 from din_hw.description import codes
 from din_hw.description.designs import send_thresholds
 from din_hw.design.cells import Quantiser
+from din_hw.design.layout import Layout, NumberField
 from din_hw.model import Model
 from din_hw.paper.bottleneck import Matrix, blahut_arimoto, class_posteriors, critical_beta
 from din_hw.paper.fixed_point import cumulative_thresholds
-from din_hw.paper.network import Network
+from din_hw.paper.network import FloatNode, Network
 from din_hw.samples import Samples
 from din_hw.settings import PaperSettings
 
@@ -28,17 +29,17 @@ Counts = NDArray[np.intp]
 MOST_SYMBOLS = 16
 HARD_BETA = 1e5
 _BETAS = (HARD_BETA, 1000.0, 100.0, 20.0, 5.0)
-_LEVELS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _SEEDS = 3
 _PATIENCE = 2  # alphabets past the best
 
 
 def shortest_quantiser(column: Column, rule: EdgeRule, samples: Samples) -> Quantiser:
-    """The bins that make this shortest: their number, and then the labels bin by bin."""
-    cells = dict.fromkeys(column.quantiser(rule, levels) for levels in _LEVELS)
-    return min(
-        cells, key=lambda cell: codes.count_bits(len(cell.edges)) - label_savings(cell, samples)
-    )
+    """The bins that make this shortest: their number, a table bit each, and the labels by bin."""
+
+    def bits(cell: Quantiser) -> float:
+        return codes.count_bits(len(cell.edges)) + cell.alphabet() - label_savings(cell, samples)
+
+    return min(dict.fromkeys(column.quantiser(rule, levels) for levels in AUTO_LEVELS), key=bits)
 
 
 def shortest_node(counts: Counts, beta: float, bits: int | None, fewest: int) -> Matrix:
@@ -123,6 +124,23 @@ def settle(start: Matrix, counts: Counts, beta: float) -> Matrix:
 def harden(matrix: Matrix) -> Matrix:
     """Each row's most probable symbol, for certain."""
     return np.eye(matrix.shape[1])[matrix.argmax(axis=1)]
+
+
+def merge_bins(network: Network, layout: Layout) -> Network:
+    """The same function without the edges that a leaf ignores, each of which is a comparator."""
+    cells, nodes = {cell.name: cell for cell in network.quantisers}, list(network.nodes)
+    for index, node in enumerate(nodes):
+        cell = cells.get(node.inputs[0])
+        if cell and cell.edges and isinstance(field := layout.fields[cell.field], NumberField):
+            rows, bins = node.matrix, len(node.matrix) - field.has_missing
+            firsts = [0, *(k for k in range(1, bins) if rows[k] != rows[k - 1])]
+            edges = [cell.edges[k - 1] for k in firsts[1:]]
+            cells[cell.name] = number_quantiser(field, cell.field, edges)
+            kept = (*(rows[k] for k in firsts), *rows[bins:])
+            nodes[index] = FloatNode(name=node.name, inputs=node.inputs, matrix=kept)
+    return Network(
+        quantisers=tuple(cells.values()), nodes=tuple(nodes), chosen_beta=network.chosen_beta
+    )
 
 
 def choices(model: Model) -> dict[str, Any]:

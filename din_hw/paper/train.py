@@ -54,7 +54,9 @@ def train_network(samples: Samples, settings: PaperSettings) -> Network:
     else:
         fit = _fit_tree(samples, quantisers, settings, settings.beta)
     _warn_of_a_weak_root(samples, fit, quantisers, settings)
-    return fit.network
+    return (
+        auto.merge_bins(fit.network, samples.layout) if settings.levels == "auto" else fit.network
+    )
 
 
 def _quantiser(samples: Samples, index: int, settings: PaperSettings) -> Quantiser:

@@ -113,7 +113,8 @@ def line_groupings(values: Floats, counts: Indices) -> Iterator[Indices]:
     # The least squared error is the most of Σ (a group's sum)² / (its rows). [a, b] is runs a to b.
     rows = mass - mass[:, None]
     worth = np.where(rows > 0, (moment - moment[:, None]) ** 2 / np.maximum(rows, 1), -np.inf)
-    best, starts = worth[0], []
+    best = worth[0]
+    starts: list[Indices] = []
     for _ in range(len(bounds) - 1):
         cuts = [len(bounds) - 1]
         for start in reversed(starts):
@@ -177,7 +178,7 @@ def _steps(table: Floats, precision: ArrayLike | None) -> Floats:
 def _own_step(values: Floats) -> float:
     """The coarsest grid of decimals that holds the rising `values`."""
     offsets = values - values[0]
-    if not offsets[-1]:
+    if offsets[-1] < 1e-300:
         return 1.0
     finest = offsets[-1] / _FINEST
     unit = 10.0 ** math.floor(math.log10(finest))

@@ -12,8 +12,9 @@ from din_hw import limits, progress
 from din_hw.binning import Column, label_savings
 from din_hw.description.length import design_length
 from din_hw.design.calibration import ScoreLaw, class_scores
-from din_hw.design.cells import Argmax, Distance
+from din_hw.design.cells import Argmax, Cell, Distance
 from din_hw.design.graph import Design
+from din_hw.design.simulate import simulate
 from din_hw.errors import InputError
 from din_hw.prototype.axes import MOST_STEPS, SCALES, Axis, Scale, make_axis, rank_scale
 from din_hw.prototype.search import Prototypes, Search
@@ -47,6 +48,8 @@ def train_prototypes(samples: Samples, count: int | None, seed: int) -> tuple[De
     best = min(fits, key=lambda axes: fits[axes][0])
     coarser = fit(_axes(columns, *choices[best], MOST_STEPS // 2))
     _, design = min(coarser, fits[best], key=lambda scored: scored[0])
+    if np.count_nonzero(simulate(design, rows.codes) == rows.labels) < rows.class_counts.max():
+        log.warning("Always answering the commonest class would beat these prototypes.")
     return design, ScoreLaw(scale=_softmax_scale(design, rows))
 
 
@@ -100,7 +103,7 @@ def _design(samples: Samples, axes: Sequence[Axis], found: Prototypes) -> Design
         labels=tuple(found.classes.tolist()),
         smallest=True,
     )
-    cells = (*(axis.quantiser for axis in axes), *distances, nearest)
+    cells: tuple[Cell, ...] = (*(axis.quantiser for axis in axes), *distances, nearest)
     return Design(layout=samples.layout, classes=samples.classes, cells=cells)
 
 
