@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
+import serial
 from board_support import DIVISOR, Cable, simulated_board, terminal
 from hypothesis import given
 from hypothesis import strategies as st
@@ -255,3 +256,10 @@ def test_bad_port_options_get_one_line(din, plants_model, plants_file, tmp_path)
         asked = din("predict", plants_model, plants_file, "--port", *options)
         assert (asked.status, asked.out) == (2, "")
         assert complaint in asked.err.splitlines()[-1]
+
+
+def test_a_port_in_use_is_left_alone(din, plants_model, plants_file):
+    with terminal(lambda request: b"") as port, serial.Serial(port, exclusive=True):
+        asked = din("predict", plants_model, plants_file, "--port", port)
+    assert asked.status == 2
+    assert "another program is using it" in asked.err
