@@ -56,13 +56,13 @@ def gather(m: Module, ports: Ports, framing: Framing) -> tuple[Value, Value, Val
         return data[: framing.sample_bits], Const(1), Const(0)
     gathered = Signal((framing.beats - 1) * framing.input_bits)
     beat = Signal(range(framing.beats))
-    final = Signal()
-    m.d.comb += final.eq(beat == framing.beats - 1)
+    last_beat = Signal()
+    m.d.comb += last_beat.eq(beat == framing.beats - 1)
     taken = ports["s_axis_tvalid"] & ports["s_axis_tready"]
     with m.If(taken):
         m.d.sync += gathered.eq(Cat(gathered, data)[framing.input_bits :])
-    with m.If(~ports["aresetn"] | (taken & (final | last))):
+    with m.If(~ports["aresetn"] | (taken & (last_beat | last))):
         m.d.sync += beat.eq(0)
     with m.Elif(taken):
         m.d.sync += beat.eq(beat + 1)
-    return Cat(gathered, data)[: framing.sample_bits], final | last, ~final
+    return Cat(gathered, data)[: framing.sample_bits], last_beat | last, ~last_beat

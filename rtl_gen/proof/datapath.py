@@ -12,19 +12,19 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from din_hw.design.cells import Adder, Cell, Distance, Quantiser, RandomNode
+from din_hw.design.cells import Adder, Argmax, Cell, Distance, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
 from rtl_gen.proof.claims import Claim, claim
-from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist, require_widths
+from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist, Slicer, require_widths
 from rtl_gen.proof.solver import Goal, Outcome, Solver
 from rtl_gen.schedule import Schedule
 
 # To a SAT solver, two ways of adding many terms are about as hard as trying every case.
-_MOST_CASES = 2**16
-ACTIVE_INPUTS = 2
-"""In a cell with more cases than that, how many inputs may be away from rest at once."""
-_CELLS_PER_GOAL = 32
+_MOST_ADDED_BITS = 20
+_MOST_COMPARED_BITS = 128
+_CELLS_PER_GOAL = 8
+_CONTROLS = ("clk", "rst", "advance")
 
 _GROUPS = {
     "quantisers": (("quantiser",), "give the model's symbol for every bit pattern of their field"),
@@ -32,6 +32,7 @@ _GROUPS = {
     "mixers": (("mixer",), "join any symbols as equation (7) says"),
     "arithmetic": (("adder", "distance", "argmax"), "add and compare as the model says"),
 }
+_LFSR_FAULTS = {"seeded": "does not load its seed", "steps": "does not step as the model says"}
 _PIPELINE_FAULTS = {
     "answer": "the pipeline's answer is not the last cell's symbol, or comes at another time",
     "valid": "a sample's valid bit does not move one stage per edge, or survives a reset",
@@ -55,9 +56,11 @@ class Duty:
     cell: Cell
     operands: list[Operand]
     sizes: tuple[int, ...]
-    output_bits: int
+    symbol_bits: int
+    is_signed: bool
+    """Whether a quantiser's field is in two's complement."""
     rests: tuple[int, ...] | None
-    """For a cell that is too wide to prove whole, the value of each input that adds nothing."""
+    """For a cell that is too wide to prove whole, each input's symbol that adds or wins nothing."""
 
     @property
     def signal(self) -> str:
@@ -90,59 +93,50 @@ def cell_duties(design: Design, plan: Schedule) -> Iterator[Duty]:
             )
             for name in cell.inputs
         ]
+        is_signed = False
         if isinstance(cell, Quantiser):
             offset, field = design.layout.offsets[cell.field], design.layout.fields[cell.field]
             operands.append(Operand("in_data", offset, field.width, finish))
+            is_signed = field.lowest < 0
         if isinstance(cell, RandomNode):
             delay = finish - plan.source_stages[cell.source]
             operands.append(Operand(f"{cell.source}_given", cell.offset, cell.bits, delay))
-        width = plan.slots[cell.name].binding.shape.output_width
-        yield Duty(cell, operands, sizes, width, _rests(cell, sizes))
+        width = bits_for(design.alphabets[cell.name])
+        yield Duty(cell, operands, sizes, width, is_signed, _rests(cell, sizes))
 
 
 def _rests(cell: Cell, sizes: tuple[int, ...]) -> tuple[int, ...] | None:
-    if len(sizes) <= ACTIVE_INPUTS or math.prod(sizes) <= _MOST_CASES:
+    if len(sizes) <= 2:
         return None
-    if isinstance(cell, Distance):
-        return cell.centre
-    return (0,) * len(sizes) if isinstance(cell, Adder) else None
+    bits = sum(map(math.log2, sizes))
+    if isinstance(cell, Argmax) and bits > _MOST_COMPARED_BITS:
+        return tuple((size - 1) * cell.smallest for size in sizes)
+    if isinstance(cell, Adder | Distance) and bits > _MOST_ADDED_BITS:
+        return cell.centre if isinstance(cell, Distance) else (0,) * len(sizes)
+    return None
 
 
 def prove_datapath(
     solver: Solver, netlist: Netlist, design: Design, plan: Schedule, duties: Sequence[Duty]
 ) -> list[Claim]:
-    _open(netlist, design, duties, plan.latency)
+    _open(netlist, design, plan)
     batches = list(_batches(duties))
-    root_delay = plan.latency - plan.slots[design.root.name].finish
-    lfsrs = [source.name for source in design.sources]
-    goals = {
-        "answer": _unstalled(["answer_ok"], root_delay, before="setattr -unset init w:*"),
-        "valid": Goal(["valid_ok"], "-seq 2 -prove-skip 1"),
-    }
-    for index, batch in enumerate(batches):
-        shown = [signal for duty in batch for signal in duty.shown]
-        goals[f"cells_{index}"] = _unstalled([d.signal for d in batch], batch[0].delay, shown)
-    if lfsrs:
-        goals["seeds"] = Goal([f"{name}_seeded" for name in lfsrs], "-seq 2 -prove-skip 1")
-        # The first edge after power-up loads the seeds too, so the steps start one cycle later.
-        goals["steps"] = Goal([f"{name}_steps" for name in lfsrs], "-seq 3 -prove-skip 2")
-    goals["stall"] = Goal(
-        [],
-        "-seq 2 -prove-skip 1 -set-at 2 advance 0 -set-at 2 rst 0 -prove-asserts",
-        before="setattr -unset keep a:specified; opt_clean; techmap -max_iter 1 -map hold.v",
-    )
-    facts = {"design": design, "duties": duties, "plan": plan, "root_delay": root_delay}
-    facts |= {"active_inputs": ACTIVE_INPUTS}
-    outcomes = solver.solve(netlist, netlist.pipeline, "clk", "datapath.j2", facts, goals)
+    slicer = Slicer(netlist.pipeline.module)
+    goals = {f"cells_{index}": _cells_goal(slicer, batch) for index, batch in enumerate(batches)}
+    goals |= _pipeline_goals(slicer, netlist, design, plan)
+    for lfsr in design.sources:
+        ports = [*_CONTROLS, "occupancy", f"{lfsr.name}_emits", f"{lfsr.name}_state"]
+        facts = {"lfsr": lfsr, "stage": plan.source_stages[lfsr.name]}
+        options = "-seq 3 -prove-skip 1 -set-at 2 after_first_edge 1 -set-at 3 after_first_edge 0"
+        goals[lfsr.name] = Goal(slicer.cone(ports), "lfsr.j2", facts, list(_LFSR_FAULTS), options)
+    outcomes = solver.solve(netlist, "clk", goals)
 
     claims = list(_cell_claims(batches, outcomes))
-    if lfsrs:
-        wrong = (outcomes[key].culprit(goals[key].signals) for key in ("seeds", "steps"))
-        signal = next(filter(None, wrong), "")
-        name, _, duty = signal.rpartition("_")
-        fault = "does not load its seed" if duty == "seeded" else "does not step as the model says"
-        statement = f"all {len(lfsrs)} load their seed in reset, and leap once for each sample"
-        claims.append(claim("lfsrs", signal and f"{name} {fault}", statement))
+    if design.sources:
+        wrong = ((s.name, outcomes[s.name].culprit(list(_LFSR_FAULTS))) for s in design.sources)
+        fault = next((f"{name} {_LFSR_FAULTS[signal]}" for name, signal in wrong if signal), None)
+        statement = f"all {len(design.sources)} load their seed in reset, and leap once per sample"
+        claims.append(claim("lfsrs", fault, statement))
     faults = (text for key, text in _PIPELINE_FAULTS.items() if not outcomes[key].proved)
     statement = (
         f"each answer is the last cell's symbol, {plan.latency} cycles after its sample;"
@@ -151,19 +145,18 @@ def prove_datapath(
     return [*claims, claim("pipeline", next(faults, None), statement)]
 
 
-def _open(netlist: Netlist, design: Design, duties: Sequence[Duty], latency: int) -> None:
+def _open(netlist: Netlist, design: Design, plan: Schedule) -> None:
     pipeline = netlist.pipeline
-    for duty in duties:
-        name = duty.cell.name
+    for name in plan.slots:
         pipeline.cut(name, "out", f"{name}_emits", f"{name}_given")
     for source in design.sources:
         pipeline.cut(source.name, "draws", f"{source.name}_emits", f"{source.name}_given")
         netlist.reveal(pipeline, source.name, "state", f"{source.name}_state")
     pipeline.show("occupancy", pipeline.net(PIPELINE_MARK))
     widths = {"in_data": design.layout.width, "out_class": bits_for(len(design.classes))}
-    widths |= {f"{duty.cell.name}_emits": duty.output_bits for duty in duties}
+    widths |= {f"{n}_emits": slot.binding.shape.output_width for n, slot in plan.slots.items()}
     widths |= {f"{source.name}_emits": source.leap for source in design.sources}
-    require_widths(pipeline, widths | {"occupancy": latency + 1})
+    require_widths(pipeline, widths | {"occupancy": plan.latency + 1})
 
 
 def _batches(duties: Sequence[Duty]) -> Iterator[list[Duty]]:
@@ -177,10 +170,51 @@ def _batches(duties: Sequence[Duty]) -> Iterator[list[Duty]]:
         yield from (members[start : start + size] for start in range(0, len(members), size))
 
 
-def _unstalled(signals: list[str], delay: int, shown: Sequence[str] = (), before: str = "") -> Goal:
-    """After `delay` advancing edges, from any state."""
-    advancing = "".join(f" -set-at {cycle + 1} advance 1" for cycle in range(delay))
-    return Goal(signals, f"-seq {delay + 1} -prove-skip {delay}{advancing}", shown, before)
+def _cells_goal(slicer: Slicer, batch: list[Duty]) -> Goal:
+    ports = [*_CONTROLS, *(f"{duty.cell.name}_emits" for duty in batch)]
+    ports += [operand.port for duty in batch for operand in duty.operands]
+    return Goal(
+        slicer.cone(ports),
+        "cells.j2",
+        {"duties": batch},
+        [duty.signal for duty in batch],
+        _after_advancing(batch[0].delay),
+        [signal for duty in batch for signal in duty.shown],
+    )
+
+
+def _pipeline_goals(
+    slicer: Slicer, netlist: Netlist, design: Design, plan: Schedule
+) -> dict[str, Goal]:
+    root = plan.slots[design.root.name]
+    facts = {
+        "given": f"{design.root.name}_given",
+        "width": root.binding.shape.output_width,
+        "delay": plan.latency - root.finish,
+        "classes": len(design.classes),
+        "latency": plan.latency,
+    }
+    answer = slicer.cone([*_CONTROLS, "out_class", f"{design.root.name}_given"])
+    valid = slicer.cone([*_CONTROLS, "in_valid", "occupancy", "out_valid"])
+    return {
+        "answer": Goal(
+            answer, "answer.j2", facts, ["ok"], _after_advancing(plan.latency - root.finish)
+        ),
+        "valid": Goal(valid, "valid.j2", facts, ["ok"], "-seq 2 -prove-skip 1"),
+        "stall": Goal(
+            slicer.cone(netlist.pipeline.module["ports"]),
+            "frame.j2",
+            {},
+            [],
+            "-seq 2 -prove-skip 1 -set-at 2 advance 0 -set-at 2 rst 0 -prove-asserts",
+            before="setattr -unset init; techmap -max_iter 1 -map hold.v",
+        ),
+    }
+
+
+def _after_advancing(edges: int) -> str:
+    advancing = "".join(f" -set-at {cycle + 1} advance 1" for cycle in range(edges))
+    return f"-seq {edges + 1} -prove-skip {edges}{advancing}"
 
 
 def _cell_claims(batches: list[list[Duty]], outcomes: dict[str, Outcome]) -> Iterator[Claim]:

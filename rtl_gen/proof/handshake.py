@@ -6,8 +6,9 @@ The pipeline's answers are left free here, so this proof holds whatever the cell
 from rtl_gen.folder import Manifest
 from rtl_gen.proof.claims import Claim, claim
 from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist
-from rtl_gen.proof.solver import Goal, Solver
+from rtl_gen.proof.solver import Goal, Outcome, Solver
 
+_INDUCTION_CYCLES = 4
 _SPARE_CYCLES = 10  # beyond one sample's way through the core, in which a fault is looked for
 
 # What it means when each signal of the specification is low, the most telling first.
@@ -36,7 +37,7 @@ def prove_handshake(solver: Solver, netlist: Netlist, manifest: Manifest) -> Cla
     for port in ("rst", "advance", "in_valid", "in_data"):
         top.show(f"pipeline_{port}", top.connection(instance, port))
     netlist.reveal(top, instance, PIPELINE_MARK, "pipeline_occupancy")
-    top.cut(instance, "out_class", "pipeline_emits", "pipeline_given")
+    top.cut(instance, "out_class", None, "pipeline_given")
     # Induction needs the registers that no port shows for many cycles.
     hidden = ["lasts", *["shorts", "beat", "gathered"] * (manifest.beats > 1)] if is_axis else []
     for name in hidden:
@@ -44,15 +45,20 @@ def prove_handshake(solver: Solver, netlist: Netlist, manifest: Manifest) -> Cla
 
     rules = _AXIS_RULES if is_axis else _PLAIN_RULES
     cycles = manifest.latency + manifest.beats + _SPARE_CYCLES
-    goals = {"handshake": Goal(list(rules), f"-tempinduct -maxsteps {cycles}")}
     facts = manifest.model_dump() | {
         "class_bits": len(top.net("pipeline_given")),
         "sample_bits": len(top.net("pipeline_in_data")),
     }
-    clock = "aclk" if is_axis else "clk"
-    (outcome,) = solver.solve(
-        netlist, top, clock, f"{manifest.interface}.j2", facts, goals
-    ).values()
+    clock, template = "aclk" if is_axis else "clk", f"{manifest.interface}.j2"
+
+    def solve(options: str) -> Outcome:
+        goal = Goal(top.module, template, facts, list(rules), options, before="")
+        return solver.solve(netlist, clock, {"ports": goal})["ports"]
+
+    outcome = solve(f"-tempinduct -maxsteps {_INDUCTION_CYCLES}")
+    if not (outcome.proved or outcome.trace):
+        # Longer inductions are slow, and a sound core needs none: only look for the fault.
+        outcome = Outcome(False, solve(f"-tempinduct-baseonly -maxsteps {cycles}").trace)
 
     fault = None
     if outcome.trace and (signal := outcome.culprit(list(rules))):

@@ -4,13 +4,15 @@ The netlist is Yosys's JSON. A net is a list of bits, each a number or a constan
 """
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
 
 from din_hw.errors import CheckError
 
 Net = list[int | str]
+Module = dict[str, Any]
 
 PIPELINE_MARK = "stage_valid"
 """A net that only the pipeline's module has."""
@@ -21,9 +23,9 @@ _HIGH_WHEN_IDLE = ("s_axil_bready", "s_axil_rready")
 
 
 class Opened:
-    """One module. Each method adds a port, and leaves the rest of the module as it was."""
+    """One module, to which ports can be added."""
 
-    def __init__(self, title: str, module: dict[str, Any]) -> None:
+    def __init__(self, title: str, module: Module) -> None:
         self.title, self.module = title, module
         nets = (net["bits"] for net in module["netnames"].values())
         numbers = (bit for net in nets for bit in net if isinstance(bit, int))
@@ -48,13 +50,16 @@ class Opened:
         """Connect an instance's `output` to `port`, and to nothing else."""
         net: Net = [next(self._spare_bits) for _ in range(width)]
         self.instance(instance)["connections"][output] = net
+        self.instance(instance)["port_directions"][output] = "output"
         self.show(port, net)
 
-    def cut(self, instance: str, output: str, emitted: str, given: str) -> None:
-        """What the instance drives leaves by the port `emitted`; its readers get `given`."""
+    def cut(self, instance: str, output: str, emitted: str | None, given: str) -> None:
+        """The output's readers get the port `given`, and it goes to `emitted`, or nowhere."""
         net = self.connection(instance, output)
         self._add_port(given, "input", net)
-        self.tap(emitted, instance, output, len(net))
+        del self.instance(instance)["connections"][output]
+        if emitted:
+            self.tap(emitted, instance, output, len(net))
 
     def _add_port(self, name: str, direction: str, net: Net) -> None:
         self.module["ports"][name] = {"direction": direction, "bits": net}
@@ -94,16 +99,58 @@ class Netlist:
         child.show(f"shown_{signal}", net := child.net(signal))
         parent.tap(port, instance, f"shown_{signal}", len(net))
 
-    def to_json(self) -> str:
-        return json.dumps({"modules": self._modules})
+    @property
+    def parts(self) -> dict[str, Module]:
+        """Every module that another can hold."""
+        return {name: module for name, module in self._modules.items() if name != self.top.title}
 
 
-def wiring(opened: Opened, clock: str) -> list[dict[str, Any]]:
+class Slicer:
+    """Cuts small modules out of a large one, since Yosys's cost for a proof grows with both."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._sources: dict[int | str, list[tuple[str, str]]] = defaultdict(list)
+        """For each bit, the ports and cells that drive it, and the nets with its power-up value."""
+        for name, port in module["ports"].items():
+            self._note("ports", name, port["bits"] if port["direction"] == "input" else [])
+        for name, cell in module["cells"].items():
+            self._note("cells", name, _bits(cell, "output"))
+        for name, net in module["netnames"].items():
+            self._note("netnames", name, net["bits"] if "init" in net["attributes"] else [])
+
+    def cone(self, ports: Iterable[str]) -> Module:
+        """These ports, and all that the outputs among them depend on."""
+        kept: Module = {"ports": {}, "cells": {}, "netnames": {}}
+        waiting = [("ports", name) for name in ports]
+        while waiting:
+            group, name = waiting.pop()
+            if name in kept[group]:
+                continue
+            part = kept[group][name] = self._module[group][name]
+            read = _bits(part, "input") if group == "cells" else part["bits"] * (group == "ports")
+            waiting += {source: None for bit in read for source in self._sources[bit]}
+        return kept
+
+    def _note(self, group: str, name: str, net: Net) -> None:
+        for bit in net:
+            if isinstance(bit, int):
+                self._sources[bit].append((group, name))
+
+
+def _bits(cell: dict[str, Any], direction: str) -> Net:
+    """A port of unknown direction counts as both."""
+    nets = cell["connections"].items()
+    other = "input" if direction == "output" else "output"
+    return [bit for port, net in nets if cell["port_directions"].get(port) != other for bit in net]
+
+
+def wiring(module: Module, clock: str) -> list[dict[str, Any]]:
     """Each port but the clock, as a specification declares and connects it."""
     return [
         {"name": name, "is_input": port["direction"] == "input", "width": len(port["bits"])}
         | {"tie": int(name in _HIGH_WHEN_IDLE) if name.startswith(_BUS) else None}
-        for name, port in opened.module["ports"].items()
+        for name, port in module["ports"].items()
         if name != clock
     ]
 

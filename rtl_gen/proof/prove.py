@@ -9,7 +9,7 @@ from din_hw.design.graph import Design
 from din_hw.errors import InputError
 from rtl_gen.folder import CoreFolder, Manifest
 from rtl_gen.proof.claims import Proof
-from rtl_gen.proof.datapath import ACTIVE_INPUTS, Duty, cell_duties, prove_datapath
+from rtl_gen.proof.datapath import Duty, cell_duties, prove_datapath
 from rtl_gen.proof.handshake import prove_handshake
 from rtl_gen.proof.netlist import Netlist
 from rtl_gen.proof.solver import Solver
@@ -37,11 +37,16 @@ def prove_core(design: Design, core: CoreFolder, timeout: float = 600) -> Proof:
 
 
 def _limits(design: Design, manifest: Manifest, duties: Sequence[Duty]) -> Iterator[str]:
-    if wide := [duty.cell.name for duty in duties if duty.rests is not None]:
-        more = f" and {len(wide) - _MOST_NAMES:,} more" * (len(wide) > _MOST_NAMES)
+    wide = [duty.cell for duty in duties if duty.rests is not None]
+    if sums := [cell.name for cell in wide if cell.kind != "argmax"]:
         yield (
-            f"the sums in {', '.join(wide[:_MOST_NAMES])}{more}, when over {ACTIVE_INPUTS} of their"
-            " terms are not zero (every table entry is proved; `verify` simulates whole sums)"
+            f"the sums in {_some(sums)}, when more than one term is not zero (each term alone is"
+            " proved, so each table entry is; `verify` simulates the sums)"
+        )
+    if contests := [cell.name for cell in wide if cell.kind == "argmax"]:
+        yield (
+            f"the choice in {_some(contests)}, when more than two inputs are better than the worst"
+            " (each pair is proved; `verify` simulates the rest)"
         )
     if manifest.registers is not None:
         yield (
@@ -51,3 +56,8 @@ def _limits(design: Design, manifest: Manifest, duties: Sequence[Duty]) -> Itera
     if design.is_random:
         yield "the statistical quality of the draws (`verify` tests class frequencies)"
     yield "synthesis and timing: the claims are about the Verilog, as Yosys reads it"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + f" and {more:,} more" * (more > 0)

@@ -1,5 +1,6 @@
-"""Running Yosys on a specification, and reading what its solver found."""
+"""Running Yosys on specifications, and reading what its solver found."""
 
+import json
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -10,55 +11,73 @@ from typing import Any
 from din_hw.errors import CheckError
 from din_hw.processes import telling_line
 from rtl_gen.folder import CoreFolder
-from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist, Opened, wiring
+from rtl_gen.proof.netlist import PIPELINE_MARK, Module, Netlist, wiring
 from rtl_gen.templating import templates
 from rtl_gen.yowasp import run_yowasp
 
-_SPEC = "din_hw_specification"
 _PROVED = ("SAT proof finished - no model found: SUCCESS!", "Induction step proven: SUCCESS!")
 _REFUTED = re.compile(r"model found(?: for base case)?: FAIL!")
 _TRACE_ROW = re.compile(r"^ *(\d+) +\\(\S+) .* ([01]+) *$", re.MULTILINE)
 
-# The solver knows one clock, and would give a net with two drivers no solution at all.
-_PREPARE = f"""\
-read_json opened.json
-read_verilog specification.v
-hierarchy -check -top {_SPEC}
+# The core's own assertions and assumptions are left out.
+_READ = f"""\
+read_verilog -sv {{sources}}
+hierarchy -check -top {{top}}
 proc -norom
-setattr -mod -unset keep_hierarchy
-flatten -noscopeinfo
+delete t:$check t:$print
 memory
+setattr -unset keep_hierarchy
+setattr -mod -unset keep_hierarchy
+setattr -mod -set keep_hierarchy 1 w:{PIPELINE_MARK} %m
+flatten -noscopeinfo {{top}}
+setattr -mod -unset keep_hierarchy
+hierarchy -top {{top}}
+write_json core.json
+"""
+# An unknown bit becomes a free one. The solver knows only one clock, and would find no
+# counterexample in a design with two drivers on a net, so both are checked first.
+_PREPARE = """\
+read_json opened.json
+setattr -mod -unset top
+read_verilog specifications.v
+proc -norom A:specification
+flatten -noscopeinfo A:specification
+delete A:specification %n
 setundef -undriven -anyseq
-opt_clean
+opt_clean -purge
 check -assert
 select -set clocked w:clock %co1:+$dff[CLK] t:$dff %i r:CLK_POLARITY=1'1 %i
 select -assert-none t:$*ff* t:$*latch* t:$sr %u %u @clocked %d
-opt -nodffe -nosdff
+opt -fast -purge -nodffe -nosdff
 wreduce
-opt_clean
+opt_clean -purge
 """
-_ODD_CLOCK = "Assertion failed: selection is not empty"
+_REASONS = {
+    "selection is not empty": "a register is not a plain flip-flop on the clock's rising edge",
+    "check -assert": "a net has two drivers, or lies on a loop of logic",
+}
 
 
 @dataclass(frozen=True)
 class Goal:
-    """Each of these one-bit signals of the specification is high. The solver gets their cone."""
+    """A specification around `subject`, whose one-bit `signals` must be high."""
 
+    subject: Module
+    template: str
+    facts: Mapping[str, Any]
     signals: Sequence[str]
     options: str
-    """For Yosys's `sat`: in which cycles, and from which states."""
+    """For Yosys's `sat`: in which cycles."""
     shown: Sequence[str] = ()
     """More signals that a counterexample should give."""
-    before: str = ""
-    """Commands that change the design for this goal and all later ones."""
+    before: str = "setattr -unset init"
+    """Commands for Yosys. By default the proof starts from any state, not from power-up."""
 
     @property
     def command(self) -> str:
         proved = "".join(f" -prove {signal} 1" for signal in self.signals)
-        named = [*self.signals, *self.shown]
-        shown = "".join(f" -show {signal}" for signal in named)
-        cone = "".join(f" w:{signal}" for signal in named) + " %% %ci*" * bool(named)
-        return f"sat {self.options}{proved}{shown}{cone}"
+        shown = "".join(f" -show {signal}" for signal in (*self.signals, *self.shown))
+        return f"sat {self.options}{proved}{shown}"
 
 
 @dataclass(frozen=True)
@@ -71,7 +90,8 @@ class Outcome:
         """The first of a goal's signals that is not proved."""
         if self.proved:
             return None
-        return next(name for name in signals if not self.trace or not self.trace[-1][name])
+        low = (name for cycle in reversed(self.trace) for name in signals if not cycle[name])
+        return next(low, signals[0])
 
 
 class Solver:
@@ -84,45 +104,32 @@ class Solver:
         self.deadline = time.monotonic() + seconds
 
     def read(self, core: CoreFolder) -> bytes:
-        """The core's netlist. Its own assertions and assumptions are left out."""
-        copies, top = core.copy_sources(self.folder), core.manifest.top
-        script = (
-            f"read_verilog -sv {' '.join(copies)}\n"
-            f"hierarchy -check -top {top}\n"
-            "proc -norom\n"
-            "delete t:$check t:$print\n"
-            "setattr -unset keep_hierarchy\n"
-            "setattr -mod -unset keep_hierarchy\n"
-            f"setattr -mod -set keep_hierarchy 1 w:{PIPELINE_MARK} %m\n"
-            f"flatten -noscopeinfo {top}\n"
-            "memory_collect\n"
-            f"hierarchy -top {top}\n"
-            "write_json core.json\n"
-        )
-        self._run(script, copies)
+        """The text of the core's `Netlist`."""
+        copies = core.copy_sources(self.folder)
+        self._run(_READ.format(sources=" ".join(copies), top=core.manifest.top), copies)
         return (self.folder / "core.json").read_bytes()
 
-    def solve(
-        self,
-        netlist: Netlist,
-        subject: Opened,
-        clock: str,
-        template: str,
-        facts: dict[str, Any],
-        goals: Mapping[str, Goal],
-    ) -> dict[str, Outcome]:
-        """Try each goal of the specification that `template` writes around `subject`."""
-        frame = {"module": _SPEC, "subject": subject.title, "clock": clock}
-        frame_facts = facts | frame | {"ports": wiring(subject, clock)}
+    def solve(self, netlist: Netlist, clock: str, goals: Mapping[str, Goal]) -> dict[str, Outcome]:
         environment = templates("rtl_gen.proof")
+        # A dot keeps these names apart from those of the core's modules.
+        subjects = {f"{key}.subject": goal.subject for key, goal in goals.items()}
+        specifications = (
+            environment.get_template(goal.template).render(
+                goal.facts, key=key, clock=clock, ports=wiring(goal.subject, clock)
+            )
+            for key, goal in goals.items()
+        )
         files = {
-            "specification.v": environment.get_template(template).render(frame_facts),
+            "specifications.v": "".join(specifications),
             "hold.v": environment.get_template("hold.j2").render(),
-            "opened.json": netlist.to_json(),
+            "opened.json": json.dumps({"modules": netlist.parts | subjects}),
         }
         for name, text in files.items():
             (self.folder / name).write_text(text, encoding="utf-8")
-        steps = (f"{g.before}\ntee -q -o {key}.log {g.command}\n" for key, g in goals.items())
+        steps = (
+            f"cd {key}.goal\n{goal.before}\ntee -q -o {key}.log {goal.command}\ncd\n"
+            for key, goal in goals.items()
+        )
         self._run(_PREPARE + "".join(steps), {})
         return {key: read_outcome((self.folder / f"{key}.log").read_text("utf-8")) for key in goals}
 
@@ -138,10 +145,7 @@ class Solver:
             ) from None
         if result.returncode:
             reason = telling_line(result.stdout)
-            if _ODD_CLOCK in reason:
-                reason = "a register is not a plain flip-flop on the clock's rising edge"
-            elif "check -assert" in reason:
-                reason = "a net has two drivers, or lies on a loop of logic"
+            reason = next((ours for words, ours in _REASONS.items() if words in reason), reason)
             for copy, original in copies.items():
                 reason = reason.replace(copy, original)
             raise CheckError(f"nothing was proved: {reason}")

@@ -1,11 +1,11 @@
 """`verify` is seen to fail on each kind of fault that it promises to find."""
 
-import json
 import re
 import shutil
 
 import numpy as np
 import pytest
+from core_edits import edit, flip_low_bit, wrap
 
 import rtl_gen
 from din_hw import CheckError, Model
@@ -15,33 +15,6 @@ from rtl_gen.tables import expected_tables
 from sim import checks
 from sim.job import Record
 from sim.runner import bench_failure
-
-WRAPPER = """
-module wrapper(input aclk, input aresetn, input [{top}:0] s_axis_tdata, input s_axis_tvalid,
-    input s_axis_tlast, output s_axis_tready, output [7:0] m_axis_tdata, output m_axis_tvalid,
-    output m_axis_tlast, input m_axis_tready);
-  wire [7:0] answer;
-  wire valid, last;
-  reg [15:0] sent = 0;
-  reg waited = 0;
-  always @(posedge aclk) if (valid && m_axis_tready) sent <= sent + 1;
-  always @(posedge aclk) waited <= valid && !m_axis_tready;
-  din_core inner(.aclk(aclk), .aresetn({aresetn}), .s_axis_tdata({data}),
-    .s_axis_tvalid(s_axis_tvalid), .s_axis_tlast(s_axis_tlast), .s_axis_tready(s_axis_tready),
-    .m_axis_tdata(answer), .m_axis_tvalid(valid), .m_axis_tlast(last), .m_axis_tready({ready}));
-  assign m_axis_tdata = {answer};
-  assign m_axis_tvalid = {valid};
-  assign m_axis_tlast = {last};
-endmodule
-"""
-FAITHFUL = {
-    "answer": "answer",
-    "valid": "valid",
-    "last": "last",
-    "ready": "m_axis_tready",
-    "aresetn": "aresetn",
-    "data": "s_axis_tdata",
-}
 
 
 @pytest.fixture(scope="module")
@@ -61,26 +34,9 @@ def verify(din, plants_model, plants_file, core):
     return lambda *more: din("verify", plants_model, plants_file, "--core", core, "--json", *more)
 
 
-def edit(core, pattern, replacement):
-    text, count = re.subn(pattern, replacement, (core / "din_core.v").read_text(), count=1)
-    assert count
-    (core / "din_core.v").write_text(text)
-
-
-def wrap(core, **changes):
-    manifest = json.loads((core / "manifest.json").read_text())
-    text = WRAPPER.format(top=manifest["input_bits"] - 1, **FAITHFUL | changes)
-    (core / "wrapper.v").write_text(text)
-    (core / "manifest.json").write_text(json.dumps(manifest | {"top": "wrapper"}))
-
-
 def failed(outcome):
     assert outcome.status == 1
     return {c["name"]: c["detail"] for c in outcome.json["checks"] if not c["passed"]}
-
-
-def flip_low_bit(found):
-    return f"{found[1]}{int(found[2], 16) ^ 1:x})"
 
 
 def test_a_faithful_wrapper_passes_and_gives_a_waveform(core, verify):
@@ -143,6 +99,12 @@ def test_one_wrong_answer_in_400(core, verify):
 def test_faults_at_the_ports(core, verify, changes, check, words):
     wrap(core, **changes)
     assert words in failed(verify())[check]
+
+
+def test_a_netlist_that_differs_from_the_rtl(core, verify):
+    wrap(core, answer="\n`ifdef SYNTHESIS\n sent == 9 ? 8'd7 :\n`endif\n answer")
+    faults = failed(verify("--netlist"))
+    assert list(faults) == ["netlist"] and "in the iCE40 netlist, row 10" in faults["netlist"]
 
 
 def test_verilog_that_does_not_compile(core, verify):
