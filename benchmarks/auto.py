@@ -111,7 +111,7 @@ def benchmark_table(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("public", type=Path, help="the folder with data/ and bench/ in it")
-    parser.add_argument("--splits", type=int, default=30, help="of the kidney data, for each size")
+    parser.add_argument("--splits", type=int, default=20, help="of the kidney data, for each size")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)  # the grid holds settings that collapse
     kidney_table(arguments.public / "data" / "chronic_kidney_disease_full.arff", arguments.splits)
