@@ -15,13 +15,11 @@ from din_hw.compact.sweep import Rules
 
 ENDING = 0.88
 """The progress from which the search is cold and keeps to its budget."""
-_BATCH_ROWS = (8192, 32768)  # at the start and the end
+_BATCH_ROWS = (8192, 32768)  # at the start and the end, for 256 LUTs
 _FEWEST_SWEEPS = 24
 _KICKS = 0.15
-_OVERDRAFT = 1.1
-_GAIN = 1.0
-_T0 = 1.0
-_SAMPLE = 384
+_OVERDRAFT = 1.1  # of the budget, before the ending
+_SCREENED_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -78,20 +76,22 @@ class Run:
         head, done = network.head, 0.0
         rows = score(lessons, network.netlist, head.loss(), slice(0, 64))
         luts = count_luts(lessons, network)
+        # The more LUTs, the less each is worth, and the more rows it takes to tell.
+        growth = min(max(self.budget, 32), 4096) ** 0.35 / 256**0.35
         # Past the end the price only rises, until even the last LUT is not worth it.
         while done < 1 or self.objective == np.inf:
             progress = self.start + (1 - self.start) * min(done, 1)
             is_ending = progress >= ENDING
             loss = head.loss(rows, progress)
             size = _BATCH_ROWS[0] * (_BATCH_ROWS[1] / _BATCH_ROWS[0]) ** (progress**2)
-            words = words_for(int(size) << is_ending)
+            words = words_for(int(size * growth) << is_ending)
             rules = Rules(
                 price=network.lut_price,
-                temperature=_T0 * network.lut_price * max(0.0, 1 - progress / ENDING),
+                temperature=network.lut_price * max(0.0, 1 - progress / ENDING),
                 kick=_KICKS,
                 room=int(self.budget * (1 if is_ending else _OVERDRAFT)) - luts,
-                depth=head.depth,
-                sample=_SAMPLE,
+                depth=head.depth(self.budget),
+                sample=_SCREENED_ROWS,
             )
             batch = draw_batch(lessons, network.netlist, loss, words, self.rng)
             netlist, rows, work = improve(lessons, network.netlist, batch, loss, rules, self.rng)
@@ -107,7 +107,7 @@ class Run:
 
     def _next_price(self, network: Network, luts: int, is_ending: bool) -> float:
         excess = (luts - self.budget + 0.5 * is_ending) / (self.budget - network.head.price + 1)
-        factor = np.exp(np.clip(_GAIN * excess, -0.2, 0.2))
+        factor = np.exp(np.clip(excess, -0.3, 0.2))
         if is_ending and luts > self.budget:
             factor = max(factor, 1.15)
         return max(self.lessons.lut_worth, float(network.lut_price * factor))

@@ -10,7 +10,6 @@ from din_hw.compact.loss import Loss, Rows, score_rows
 from din_hw.compact.netlist import Netlist
 
 _WINDOW = 4  # lessons looked at, for each one drawn
-_MIX = 0.5
 
 
 class Batch(NamedTuple):
@@ -38,7 +37,7 @@ def draw_batch(
     start = int(np.clip(rng.integers(-width // 2, available - width // 2), 0, available - width))
     rows = score(lessons, netlist, loss, slice(start, start + width))
     hard = np.sqrt(np.maximum(rows.losses, 0))
-    appeal = rows.weights * (_MIX * hard.mean() + (1 - _MIX) * hard + 1e-9) + 1e-15
+    appeal = rows.weights * (hard.mean() + 2 * hard + 1e-9) + 1e-15
     size = words * WORD
     chances = appeal
     for _ in range(3):

@@ -8,13 +8,13 @@ from scipy.special import expit
 
 from din_hw.compact.bitsets import Floats, Indices
 from din_hw.compact.loss import CURVE_STEPS, Loss, Rows
-from din_hw.compact.wiring import FAN_IN
 from din_hw.design.layout import bits_for
 
 _NO_CURVE = np.zeros(1)
 _TABLE_LUTS = {5: 3, 6: 6, 7: 12, 8: 25, 9: 50}  # for one output bit, by input bits
-_HARDNESS = (0.3, 0.8)  # at the start and the end of a search
-_SHARPNESS = (2.0, 4.0)  # of the softmax, per standard deviation of a count
+_MATCH_LUTS = {1: 3, 2: 4.3, 3: 8.5, 4: 9.7}  # to pass on the higher of two counts, by their bits
+_HARDNESS = (0.2, 0.75)  # at the start and the end of a search
+_SHARPNESS = (2.8, 6.5)  # of the softmax, per standard deviation of a count
 
 
 def _hardness(progress: float) -> float:
@@ -46,10 +46,9 @@ class Codebook:
         # One bit can only be copied or inverted.
         return bits_for(self.classes) * _TABLE_LUTS.get(self.bits, 1) if self.bits > 1 else 1
 
-    @property
-    def depth(self) -> int:
-        """The LUTs allowed on a path to an output."""
-        return DEPTH[0] if self.bits <= FAN_IN else DEPTH[0] + 1
+    def depth(self, budget: int) -> int:
+        """The LUTs allowed on a path to an output. With the table's, they fill three stages."""
+        return 8
 
     def counts(self, rows: Rows) -> Floats:
         """Weight by class and symbol."""
@@ -109,14 +108,13 @@ class Ballot:
         adders = sum(max(2, level) << self.bits - 1 - level for level in range(1, self.bits))
         if self.classes == 2:
             return adders - (self.bits - 1)  # a majority is the count's top bit
-        # A match compares two counts, and passes on the winner's count and label.
-        comparison = max(1, self.bits - 1) if self.bits <= FAN_IN else self.bits + 1
-        matches = (self.classes - 1) * (comparison + self.bits + 1)
-        return self.classes * adders + matches - self.bits - bits_for(self.classes)
+        matches = (self.classes - 1) * _MATCH_LUTS.get(self.bits, 3 * self.bits + 1)
+        return self.classes * adders + round(matches) - self.bits
 
-    @property
-    def depth(self) -> int:
-        return DEPTH[1]
+    def depth(self, budget: int) -> int:
+        """As shallow as the votes can be: that searches better, and needs fewer flip-flops."""
+        per_vote = (budget - self.price) / len(self.groups)
+        return 3 if per_vote < 8 else 4 if per_vote < 20 else 6
 
     def answers(self, rows: Rows) -> Indices:
         if self.classes == 2:
@@ -135,5 +133,4 @@ class Ballot:
         return Loss(self.groups, self.worths, np.exp(scale * (leads + ties)), curve)
 
 
-DEPTH = [8, 6]
 Head = Codebook | Ballot

@@ -8,17 +8,16 @@ from sklearn.neighbors import NearestNeighbors
 from din_hw.compact import bitsets
 from din_hw.compact.bitsets import WORD, Bits, Floats, Indices
 from din_hw.compact.literals import LiteralPool, choose_literals
-from din_hw.compact.ranks import RankCoding
+from din_hw.compact.ranks import Points, RankCoding
 from din_hw.compact.teacher import Teacher
 from din_hw.design.layout import Codes, NumberField
 from din_hw.samples import Samples
 
-_NEIGHBOURS = 8
+_NEIGHBOURS = 16
 _NEIGHBOURHOOD = 8192  # rows among which neighbours are sought, to keep the time linear
 _CHUNK_CELLS = 1 << 21
-_REAL_SHARE = 0.25
-_JITTER = 0.5  # of the distance between a row and its partner
-_ROWS_PER_LUT = 0.05  # a LUT that puts fewer training rows right is not worth having
+_REAL_SHARE = 0.05  # besides each training row once
+_JITTER = 0.7  # of the distance between a row and its partner
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,7 @@ def make_lessons(
 
     by_literal = np.empty((len(pool), words), np.int64)
     labels, weights = np.empty(count, np.int64), np.empty(count)
+    doubt = 0.0
     step = WORD * max(16, _CHUNK_CELLS // WORD // max(samples.codes.shape[1], teacher.classes))
     for start in range(0, count, step):
         part = slice(start, start + step)
@@ -68,13 +68,16 @@ def make_lessons(
         gains /= gains.sum(axis=1, keepdims=True)
         runner_up, best = np.partition(gains, -2, axis=1)[:, -2:].T
         labels[part], weights[part] = gains.argmax(axis=1), best - runner_up
+        doubt += (1 - best).sum() / count
         by_literal[:, start // WORD : (start + step) // WORD] = pool.values(codes)
     by_row = np.empty((count, len(pool) // WORD), np.int64)
     bitsets.transpose(by_literal, by_row, 0, len(pool) // WORD)
-    return Lessons(pool, by_literal, by_row, labels, weights, _ROWS_PER_LUT / len(samples))
+    # A LUT must put right a fraction of a training row, and more where the teacher is unsure.
+    lut_worth = (0.03 + doubt / 2) / len(samples)
+    return Lessons(pool, by_literal, by_row, labels, weights, lut_worth)
 
 
-def _neighbours(points: np.ndarray, rng: np.random.Generator) -> Indices:
+def _neighbours(points: Points, rng: np.random.Generator) -> Indices:
     """For each row, some rows near it."""
     groups = np.array_split(rng.permutation(len(points)), -(-len(points) // _NEIGHBOURHOOD))
     count = min(_NEIGHBOURS, len(groups[-1]) - 1)

@@ -29,12 +29,13 @@ def candidate_heads(classes: int, budget: int) -> list[Head]:
     if classes <= 2 ** (FAN_IN - 1):
         heads = heads[:1]
     ballots = [Ballot(classes, bits) for bits in range(3 if classes == 2 else 1, 8)]
-    fitting = [head for head in ballots if head.price + 3 * len(head.groups) <= budget]
-    heads = [*heads, *fitting[-3:]]
-    if heads:
-        return heads[-4:]
+    fitting = [head for head in ballots if head.price + 2 * len(head.groups) <= budget]
+    if budget > _MOST_RACED_LUTS and len(fitting) > 2:
+        return [*fitting[-2:]]
+    if heads or fitting:
+        return [*heads, *fitting[-3:]][-4:]
     smaller = [Codebook(classes, bits) for bits in reversed(range(1, sizes[-1]))]
-    return [head for head in smaller if head.price <= budget and head.bits > 0][:3]
+    return [head for head in smaller if head.price <= budget][:3]
 
 
 def race(

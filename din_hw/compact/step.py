@@ -12,7 +12,7 @@ from din_hw.compact.screen import make_screen
 from din_hw.compact.sweep import DRAWS, Rules, make_visit, sweep
 from din_hw.compact.wiring import FAN_IN, Wiring
 
-_SEEDLINGS = 0.5  # per node
+_SEEDLINGS = 0.4  # per node
 _SCREENED_WORDS = 16  # of candidate signals, in one visit
 
 

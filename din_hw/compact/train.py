@@ -24,7 +24,7 @@ Measure = Callable[[Design], int]
 
 _MOST_ROWS = 200_000  # that the teacher learns from
 _USUAL_LUTS = 512  # larger networks get more lessons and more work
-_USUAL_WORK = 12.0
+_USUAL_WORK = 10.0
 _MOST_WORK = 600.0
 _WASTE = 0.06  # of the budget: if synthesis leaves more unspent, the search goes on
 _MOST_NAMES = 8
@@ -67,7 +67,7 @@ def _prepare(
         class_weights = class_weights / shares
     rows, fields = taught.codes.shape
     most = min(240_000, 100_000_000 // fields) * max(1, budget / _USUAL_LUTS)
-    count = max(rows, int(min(most, 1_000_000, rows * min(100, 16 + rows // 16))))
+    count = max(rows, int(min(most, 1_000_000, rows * min(100, 16 + rows // 10))))
     # Sums over several threads would round differently on each machine.
     with threadpool_limits(1), progress.step("Training the teacher"):
         teacher = train_teacher(taught, rng)
@@ -76,7 +76,7 @@ def _prepare(
 
 def _work(rows: int, budget: int) -> float:
     size = max(1, min(budget, rows / 16) / _USUAL_LUTS)
-    return min(_MOST_WORK, _USUAL_WORK * min(1, rows / 2500) ** 1.5 * size**1.7)
+    return min(_MOST_WORK, _USUAL_WORK * min(1, rows / 2500) ** 1.5 * size**1.6)
 
 
 @dataclass(frozen=True)

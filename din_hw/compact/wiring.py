@@ -23,7 +23,7 @@ class Wiring(NamedTuple):
     charges: Indices
     """The LUTs of the signal and of the logic that only it reads."""
     levels: Indices
-    """LUTs on the longest path from the input word, its own included."""
+    """LUTs on the longest path from the input word, its own included. A literal counts as one."""
     heights: Indices
     """LUTs on the longest path to an output, its own left out."""
     order: Indices
@@ -38,7 +38,7 @@ def survey(wiring: Wiring) -> int:
     for signal in range(len(readers)):
         readers[signal] = heights[signal] = 0
         charges[signal] = prices[signal]
-        levels[signal] = min(prices[signal], 3) if signal < first_node else OUT_OF_REACH
+        levels[signal] = min(prices[signal], 1) if signal < first_node else OUT_OF_REACH
     live = 0
     for output in outputs:
         readers[output] += 1
