@@ -11,7 +11,7 @@ from din_hw.compact.loss import CURVE_STEPS, Loss, Rows
 from din_hw.design.layout import bits_for
 
 _NO_CURVE = np.zeros(1)
-_TABLE_LUTS = {5: 3, 6: 6, 7: 12, 8: 25, 9: 50}  # for one output bit, by input bits
+_TABLE_LUTS = {5: 4, 6: 10, 7: 20, 8: 40, 9: 80}  # for one output bit, by input bits
 _MATCH_LUTS = {1: 3, 2: 4.3, 3: 8.5, 4: 9.7}  # to pass on the higher of two counts, by their bits
 _HARDNESS = (0.2, 0.75)  # at the start and the end of a search
 _SHARPNESS = (2.8, 6.5)  # of the softmax, per standard deviation of a count

@@ -1,0 +1,143 @@
+"""Accuracy per LUT: the compact method and its peers, through one synthesis flow.
+
+    python benchmarks/accuracy.py FOLDER --out RESULTS
+
+FOLDER holds NAME.train.csv.gz and NAME.test.csv.gz for each set, with the class in the last
+column. Each finished point is added to RESULTS/points.jsonl, and a second run skips those.
+accuracy_report.py makes the tables and the plot.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import accuracy_peers
+import numpy as np
+
+from din_hw.data.load import Rows, load_rows, load_training
+from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.model import Model
+from din_hw.samples import Samples
+from rtl_gen.core import Core
+from rtl_gen.synthesis import synthesise, synthesise_verilog
+from sim.verification import verify
+
+DEVICE = "hx8k"
+VERIFIED_BUDGET = 128
+TREE_LEAVES = (8, 12, 16, 24, 32, 48, 64, 128, 256)
+CONIFER_SHAPES = ((3, 1), (3, 2), (3, 3), (7, 3), (15, 3))  # rounds and depth
+
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    folder: Path
+    name: str
+
+    def file(self, part: str) -> Path:
+        return self.folder / f"{self.name}.{part}.csv.gz"
+
+    @cached_property
+    def parts(self) -> tuple[Samples, Rows]:
+        loaded = load_training(self.file("train"), ReadOptions(), ColumnOptions())
+        layout, classes = loaded.samples.layout, loaded.samples.classes
+        test = load_rows(
+            self.file("test"), ReadOptions(), layout, classes, loaded.target, labels="required"
+        )
+        return loaded.samples, test
+
+
+def run_din_hw(*arguments: object) -> Facts:
+    """Runs the command as a user would. Returns what it took, Yosys included."""
+    command = [sys.executable, "-c", "from din_hw.cli.main import main; main()"]
+    start = time.perf_counter()
+    process = subprocess.Popen([*command, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"din-hw {arguments[0]} ended with status {process.returncode}")
+    return {
+        "seconds": round(time.perf_counter() - start, 1),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
+        "peak_mb": usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10),
+    }
+
+
+def compact_point(data: DataSet, budget: int, out: Path) -> Facts:
+    path = out / f"{data.name}-{budget}.json"
+    facts = run_din_hw("train", data.file("train"), "--max-luts", budget, "-o", path)
+    model, (_, test) = Model.load(path), data.parts
+    core = Core(model.design, interface="plain")
+    facts |= asdict(synthesise(core, DEVICE))
+    facts["latency"] = core.plan.latency
+    facts["accuracy"] = float(np.mean(model.simulate(test.codes) == test.labels))
+    if budget == VERIFIED_BUDGET:
+        facts["verified"] = verify(model, data.file("test")).passed
+    return facts
+
+
+def peer_point(data: DataSet, make: Callable[[Samples], accuracy_peers.Peer], route: bool) -> Facts:
+    training, test = data.parts
+    peer = make(training)
+    area = synthesise_verilog(peer.verilog, peer.top, "clk", DEVICE, route=route)
+    return asdict(area) | {"accuracy": float(np.mean(peer.predict(test.codes) == test.labels))}
+
+
+def points(
+    data: DataSet, options: argparse.Namespace
+) -> Iterator[tuple[str, str, Callable[[], Facts]]]:
+    """Each point's system and settings, and how to measure it."""
+    peer = partial(peer_point, data, route=options.route_peers)
+    if "compact" in options.systems:
+        for budget in options.budgets:
+            yield "compact", str(budget), partial(compact_point, data, budget, options.out)
+    if "tree" in options.systems:
+        for leaves in TREE_LEAVES:
+            make = partial(accuracy_peers.decision_tree, leaves=leaves)
+            yield "tree", f"{leaves} leaves", partial(peer, make)
+    if "conifer" in options.systems:
+        for rounds, depth in CONIFER_SHAPES:
+            make = partial(accuracy_peers.conifer_ensemble, rounds=rounds, depth=depth)
+            yield "conifer", f"{rounds} rounds depth {depth}", partial(peer, make)
+
+
+def read_points(out: Path) -> list[Facts]:
+    path = out / "points.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.split("\n\n")[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--out", type=Path, required=True, help="a folder for models and results")
+    parser.add_argument("--sets", nargs="+", help="default: every set in the folder")
+    parser.add_argument("--budgets", nargs="+", type=int, default=[32, 128, 512])
+    systems = ["compact", "tree", "conifer"]
+    parser.add_argument("--systems", nargs="+", choices=systems, default=systems[:2])
+    parser.add_argument("--route-peers", action="store_true", help="get the peers' Fmax too")
+    options = parser.parse_args()
+    files = sorted(options.folder.glob("*.train.csv.gz"))
+    if not files:
+        parser.error(f"{options.folder} holds no NAME.train.csv.gz")
+    options.out.mkdir(parents=True, exist_ok=True)
+    for name in options.sets or [file.name.removesuffix(".train.csv.gz") for file in files]:
+        for system, config, measure in points(DataSet(options.folder, name), options):
+            point = {"set": name, "system": system, "config": config}
+            if not any(point.items() <= done.items() for done in read_points(options.out)):
+                point |= measure()
+                with (options.out / "points.jsonl").open("a") as results:
+                    results.write(json.dumps(point) + "\n")
+                print(name, system, config, f"{point['accuracy']:.2%}", point["luts"], "LUTs")
+
+
+if __name__ == "__main__":
+    main()
