@@ -1,7 +1,10 @@
 """Builds and runs the job in the current folder. A program, so that its children can be ended."""
 
+import os
+import sys
 from pathlib import Path
 
+from cocotb_tools import config
 from cocotb_tools.runner import get_runner
 
 from sim.job import JOB_FILE, Job, fetch
@@ -16,12 +19,18 @@ def main() -> None:
     here = Path.cwd()
     job: Job = fetch(here / JOB_FILE)
     runner = get_runner(job.simulator)
-    fst = ["--trace-fst"] if job.waves and job.simulator == "verilator" else []
+    if job.simulator == "verilator":
+        # Make cannot take a path with spaces, and cocotb may be installed under one.
+        for name in ("share_dir", "libs_dir"):
+            (here / name).symlink_to(getattr(config, name))
+            setattr(config, name, here / name)
+        # Python sets the pace of the run, so optimising the C++ would only slow the build.
+        os.environ["MAKEFLAGS"] = "OPT_FAST=-O0 OPT_GLOBAL=-O0"
     runner.build(
         sources=job.sources,
         hdl_toplevel=job.top,
         build_dir=here,
-        build_args=[*_BUILD_ARGUMENTS[job.simulator], *fst],
+        build_args=_BUILD_ARGUMENTS[job.simulator],
         timescale=("1ns", "1ps"),
         waves=job.waves,
     )
@@ -35,4 +44,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except RuntimeError:
+        sys.exit(1)  # a tool failed, and its own words say more than a traceback

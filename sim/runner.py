@@ -33,7 +33,7 @@ def run_bench(
     env = {k: v for k, v in os.environ.items() if not k.startswith(_FOREIGN_VARIABLES)}
     env["PATH"] = os.pathsep.join([str(programs), env.get("PATH", os.defpath)])
     samples = sum(len(burst.words) for burst in bursts)
-    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="din-hw-", dir=_scratch_home(simulator)) as scratch:
         folder = Path(scratch)
         copies = core.copy_sources(folder)
         job = Job(
@@ -55,7 +55,7 @@ def run_bench(
             # Far beyond any real run: it only ends a core whose logic loops without time passing.
             patience = 1800 + samples * manifest.beats
             output = run_tool(title, command, folder, env=env, timeout=patience, check=False).stdout
-        for dump in folder.glob("*.fst") if waves else ():
+        for dump in folder.glob(waveform_name("*", simulator)) if waves else ():
             assert waves is not None
             write_file(waves, dump.read_bytes())
         if not ((folder / "results.xml").exists() and (folder / RECORD_FILE).exists()):
@@ -64,6 +64,17 @@ def run_bench(
                 reason = reason.replace(str(folder / copy), original)
             raise CheckError(f"the simulation did not run: {reason}")
         return fetch(folder / RECORD_FILE), bench_failure(folder / "results.xml")
+
+
+def waveform_name(top: str, simulator: str) -> str:
+    # Verilator writes FST only where the headers of zlib and LZ4 are installed.
+    return f"{top}.vcd" if simulator == "verilator" else f"{top}.fst"
+
+
+def _scratch_home(simulator: str) -> str | None:
+    """Verilator cannot build under a path with spaces."""
+    has_spaces = len(os.path.realpath(tempfile.gettempdir()).split()) > 1
+    return "/tmp" if has_spaces and simulator == "verilator" else None
 
 
 def bench_failure(results: Path) -> str | None:

@@ -28,6 +28,7 @@ from rtl_gen.deliver import check_replaceable, deliver
 from rtl_gen.devices import find_device
 from rtl_gen.folder import CoreFolder
 from rtl_gen.synthesis import Synthesis, lut_cost, synthesise
+from sim.runner import waveform_name
 from sim.simulators import find_simulator
 from sim.verification import Verification, verify_core
 
@@ -181,7 +182,7 @@ def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build
         trained = train(split.training, split.target, settings)
         core = tools.face.core(trained.model.design, trained.model.settings)
         deliver(trained.model, core, scratch)
-        dump = f"{core.name}.fst"
+        dump = waveform_name(core.name, tools.simulator)
         verification = verify_core(
             trained.model,
             CoreFolder.open(scratch),

@@ -54,12 +54,13 @@ def verify(
     from din_hw.cli import flow, summaries
     from din_hw.model import Model
     from rtl_gen.folder import core_folder
+    from sim.runner import waveform_name
     from sim.verification import verify_core
 
     model = Model.load(model_file)
     rows = reading.rows(data, model, "optional")
     with core_folder(core or face.core(model.design, model.settings)) as folder:
-        dump = Path(core or "", f"{folder.manifest.top}.fst") if waves else None
+        dump = Path(core or "", waveform_name(folder.manifest.top, simulator)) if waves else None
         result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump, netlist)
     lines = [*summaries.accuracies(result), *summaries.verification(result)]
     if dump:

@@ -33,7 +33,7 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `t
 Folder = Annotated[Path, option("-o --output", "DIR", "The folder to write into.")]
 Json = Annotated[bool, option("--json", None, "Print one JSON object instead of the summary.")]
 Simulator = Annotated[str, option("--simulator", "NAME", "icarus or verilator.")]
-Waves = Annotated[bool, option("--waves", None, "Keep the simulation's waveform, as an FST file.")]
+Waves = Annotated[bool, option("--waves", None, "Keep the simulation's waveform (FST, or VCD).")]
 Device = Annotated[
     str, option("--device", "PART", "hx1k, hx8k, up5k, ecp5-25k, ecp5-45k, ecp5-85k or xc7.")
 ]

@@ -16,7 +16,7 @@ from din_hw.design.cells import Adder, Argmax, Cell, Distance, Quantiser, Random
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
 from rtl_gen.proof.claims import Claim, claim
-from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist, Slicer, require_widths
+from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist, Slicer, is_of_bus, require_widths
 from rtl_gen.proof.solver import Goal, Outcome, Solver
 from rtl_gen.schedule import Schedule
 
@@ -202,7 +202,7 @@ def _pipeline_goals(
         ),
         "valid": Goal(valid, "valid.j2", facts, ["ok"], "-seq 2 -prove-skip 1"),
         "stall": Goal(
-            slicer.cone(netlist.pipeline.module["ports"]),
+            slicer.cone(name for name in netlist.pipeline.module["ports"] if not is_of_bus(name)),
             "frame.j2",
             {},
             [],

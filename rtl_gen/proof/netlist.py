@@ -145,6 +145,10 @@ def _bits(cell: dict[str, Any], direction: str) -> Net:
     return [bit for port, net in nets if cell["port_directions"].get(port) != other for bit in net]
 
 
+def is_of_bus(port: str) -> bool:
+    return port.startswith(_BUS) or port == "paused"
+
+
 def wiring(module: Module, clock: str) -> list[dict[str, Any]]:
     """Each port but the clock, as a specification declares and connects it."""
     return [

@@ -48,7 +48,7 @@ opt_clean -purge
 check -assert
 select -set clocked w:clock %co1:+$dff[CLK] t:$dff %i r:CLK_POLARITY=1'1 %i
 select -assert-none t:$*ff* t:$*latch* t:$sr %u %u @clocked %d
-opt -fast -purge -nodffe -nosdff
+opt -purge -nodffe -nosdff
 wreduce
 opt_clean -purge
 """

@@ -146,4 +146,4 @@ def test_verilator_simulates_under_paths_with_spaces(
     options = ["--core", place, "--simulator", "verilator", "--waves"]
     outcome = din("verify", "model.json", plants_file, *options)
     assert outcome.status == 0, outcome.err
-    assert (place / "din_core.fst").stat().st_size > 1000
+    assert (place / "din_core.vcd").stat().st_size > 1000

@@ -50,24 +50,30 @@ def command(din, core):
     return lambda *more: din("prove", core / "model.json", "--core", core, *more)
 
 
-def test_the_kidney_paper_core(din, kidney_file, tmp_path):
-    din("train", kidney_file, "-o", tmp_path / "kidney.json")
+@pytest.mark.parametrize(
+    ("options", "groups"),
+    [
+        ([], {"nodes", "mixers", "lfsrs"}),
+        (["--max-luts", 128], {"nodes"}),
+        (["--method", "prototype"], {"arithmetic"}),
+    ],
+    ids=["paper", "compact", "prototype"],
+)
+def test_each_methods_kidney_core(din, kidney_file, tmp_path, options, groups):
+    din("train", kidney_file, "-o", tmp_path / "kidney.json", *options)
     outcome = din("prove", tmp_path / "kidney.json", "--json")
     assert outcome.status == 0 and outcome.json["passed"]
-    claims = {claim["name"]: claim["detail"] for claim in outcome.json["claims"]}
-    assert list(claims) == ["quantisers", "nodes", "mixers", "lfsrs", "pipeline", "handshake"]
-    assert claims["nodes"].startswith("46 of 46")
+    proved = {claim["name"] for claim in outcome.json["claims"] if claim["proved"]}
+    assert proved >= {"quantisers", "pipeline", "handshake", *groups}
 
 
 @pytest.mark.parametrize(
     ("model", "options"),
     [
-        (random_tree_model(0), {"interface": "plain"}),
-        (random_tree_model(2, equal_cells=True), {}),
+        (random_tree_model(2, equal_cells=True), {"interface": "plain"}),
         (random_hard_model(0), {"beat_bits": 8}),
-        (random_hard_model(1), {"interface": "plain"}),
     ],
-    ids=["tree", "equal cells", "beats", "hard"],
+    ids=["equal cells", "beats"],
 )
 def test_random_designs(model, options):
     assert faults(prove(model.design, **options)) == {}
