@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from din_hw.data.messages import counted
 from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from din_hw.design.law import exact_law
@@ -130,12 +131,13 @@ def verify_core(
         for key, symbols in traces.items()
     )
     coverage = _coverage(design, tables, list(traces.values()))
+    traffic = "; that traffic used {node_rows_used:,} of {node_rows:,} node rows".format(**coverage)
     verdicts = [
         _check(
             "answers",
             stream_fault("data"),
             f"{len(codes):,} rows equal the fixed-point simulator's,"
-            f" each {manifest.latency} cycles after its input",
+            f" each {counted(manifest.latency, 'cycle')} after its input",
         ),
         _check(
             "stalls",
@@ -158,8 +160,7 @@ def verify_core(
         _check(
             "cells",
             next(filter(None, cell_faults), None),
-            f"the outputs of all {len(design.cells):,} cells; that traffic used"
-            f" {coverage['node_rows_used']:,} of {coverage['node_rows']:,} node rows",
+            f"the outputs of all {len(design.cells):,} cells" + traffic * bool(design.nodes),
         ),
     ]
     if "packets" in trials:

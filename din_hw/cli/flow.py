@@ -15,7 +15,7 @@ from din_hw.data.frames import encode_frame, infer_layout
 from din_hw.data.load import load_rows
 from din_hw.description.length import description_length
 from din_hw.design.layout import Codes
-from din_hw.errors import CheckError
+from din_hw.errors import CheckError, InputError
 from din_hw.files import staged, write_file
 from din_hw.model import Model
 from din_hw.paper.auto import choices
@@ -35,6 +35,7 @@ from sim.verification import Verification, verify_core
 log = logging.getLogger(__name__)
 
 _HELD_OUT = 0.2
+_RESULT_MARKS = {"summary.json": b'"law_distance"', "report.html": b"din-hw report</title>"}
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,7 @@ def train(samples: Samples, target: str, settings: Settings) -> Trained:
 def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build:
     """Nothing in `folder` changes until every step has ended. A core that fails is kept."""
     check_replaceable(folder, tools.face.name)
+    _check_results_are_ours(folder)
     find_simulator(tools.simulator)
     with staged(folder) as scratch:
         trained = train(split.training, split.target, settings)
@@ -197,6 +199,15 @@ def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build
         write_file(scratch / "summary.json", json.dumps(result.facts, indent=2) + "\n")
         write_file(scratch / "report.html", result.report())
     return result
+
+
+def _check_results_are_ours(folder: Path) -> None:
+    for name, mark in _RESULT_MARKS.items():
+        path = folder / name
+        if path.is_file() and mark not in path.read_bytes():
+            raise InputError(
+                f"{path} is in the way, and no build wrote it: move it, or choose another folder"
+            )
 
 
 def require_pass(result: Verification, waves: Path | None) -> None:

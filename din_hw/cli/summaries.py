@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from din_hw.cli.console import Lines
+from din_hw.data.messages import counted
 
 if TYPE_CHECKING:
     from din_hw.cli.flow import Build
@@ -39,7 +40,7 @@ def core(manifest: Facts, folder: Path) -> Lines:
     ports = f"{manifest['interface']}, {manifest['input_bits']} bits in"
     if manifest["beats"] > 1:
         ports += f", {manifest['beats']} beats a sample"
-    timing = f"latency {manifest['latency']} cycles"
+    timing = f"latency {counted(manifest['latency'], 'cycle')}"
     return [("Core", f"{folder / manifest['top']}.v: {ports}, {timing}")]
 
 
@@ -99,6 +100,10 @@ def side_by_side(builds: Sequence["Build"]) -> Lines:
 
         return row(heading, text)
 
+    def budget(result: "Build") -> str:
+        cost, settings = result.facts["lut_cost"], result.facts["settings"]
+        return "-" if cost is None else f"{cost} of {settings['max_luts']} LUTs"
+
     split, first = builds[0].split, builds[0]
     tools = first.verification.simulator + (
         f"; {first.synthesis.device}" if first.synthesis else ""
@@ -112,11 +117,12 @@ def side_by_side(builds: Sequence["Build"]) -> Lines:
         row("Fixed point", lambda b: percent(b.verification.accuracy["fixed"])),
         row("RTL", lambda b: percent(b.verification.accuracy["rtl"])),
         row("Verification", lambda b: _verdict(b.verification)),
-        measured("LUTs", "luts"),
+        row("Budget", budget),
+        measured("LUTs with AXI", "luts"),
         measured("Flip-flops", "flip_flops"),
         measured("Logic cells", "logic_cells"),
         measured("Clock", "fmax_mhz", " MHz"),
-        row("Latency", lambda b: f"{b.verification.latency} cycles"),
+        row("Latency", lambda b: counted(b.verification.latency, "cycle")),
         row("Folder", lambda b: str(b.folder)),
         ("Report", "report.html, in each folder"),
     ]
@@ -127,8 +133,8 @@ def _verdict(result: "Verification") -> str:
 
 
 def _model(facts: Facts) -> Lines:
-    shape = f"{facts['features']:,} features, {len(facts['classes'])} classes"
-    parts = f"{facts['nodes']:,} nodes"
+    shape = f"{counted(facts['features'], 'feature')}, {len(facts['classes'])} classes"
+    parts = counted(facts["nodes"], "node")
     if facts["prototypes"]:
         chosen = "" if facts["settings"]["prototypes"] else " (chosen by description length)"
         parts = f"{facts['prototypes']:,} prototypes{chosen}"
@@ -162,7 +168,7 @@ def _description(length: Facts) -> Lines:
     verdict = (
         f"beats {frequency}"
         if length["beats_frequency"]
-        else f"does not beat {frequency}: too large a model for these rows, or no pattern"
+        else f"does not beat {frequency}: too few rows for its size, or no pattern"
     )
     return [("Description", f"{length['total_bits']:,.0f} bits = {parts}; {rote}"), ("", verdict)]
 
