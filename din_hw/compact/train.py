@@ -44,7 +44,7 @@ def train_compact(
     budget = min(max_luts, 32 + 8 * len(present) + len(samples) // 4)
     lessons = _prepare(samples, present, class_weights[present], budget, rng)
     emitter = Emitter(lessons, samples, present, weights)
-    search = _Search(lessons, emitter, _work(len(samples), budget), rng)
+    search = _Search(lessons, emitter, _work(samples, budget), rng)
     network = search.afresh(budget)
     if measure:
         network = search.hold_to(max_luts, network, measure)
@@ -74,8 +74,11 @@ def _prepare(
         return make_lessons(taught, teacher, class_weights, words_for(count), rng)
 
 
-def _work(rows: int, budget: int) -> float:
-    size = max(1, min(budget, rows / 16) / _USUAL_LUTS)
+def _work(samples: Samples, budget: int) -> float:
+    """Small tables have little to teach, and neither do long ones of a few different rows."""
+    size = max(1, min(budget, len(samples) / 16) / _USUAL_LUTS)
+    rows = 4 * len({row.tobytes() for row in samples.codes[:: len(samples) // 10_000 + 1]})
+    rows = min(rows, len(samples))
     return min(_MOST_WORK, _USUAL_WORK * min(1, rows / 2500) ** 1.5 * size**1.6)
 
 
@@ -92,7 +95,12 @@ class _Search:
         heads = candidate_heads(len(self.emitter.present), budget)
         return race(self.lessons, heads, budget, self.work, self.rng) if heads else None
 
-    def resize(self, network: Network, budget: int) -> Network | None:
+    def grow(self, network: Network, budget: int) -> Network:
+        cheaper = replace(network, lut_price=network.lut_price / 2)
+        run = Run(self.lessons, cheaper, budget, self.work / 3, self.rng, start=0.5)
+        return finish([run], "Spending the rest of the budget")[0].best
+
+    def shrink(self, network: Network, budget: int) -> Network | None:
         if budget < network.head.price:
             return self.afresh(budget)
         run = Run(self.lessons, network, budget, self.work / 8, self.rng, ENDING)
@@ -105,13 +113,13 @@ class _Search:
         cost, luts = measure(self.emitter.fit(network).design), count_luts(self.lessons, network)
         fallback = None
         if 0 < cost < (1 - _WASTE) * max_luts - 1 and luts >= (1 - _WASTE) * max_luts:
-            fallback, network = network, self.resize(network, luts + (max_luts - cost) * 3 // 4)
+            fallback, network = network, self.grow(network, luts + (max_luts - cost) * 3 // 4)
         elif cost <= max_luts:
             return network
         margin = 0
         while network and (excess := measure(self.emitter.fit(network).design) - max_luts) > 0:
             luts = count_luts(self.lessons, network)
-            network = self.resize(network, luts * max_luts // (max_luts + excess) - margin)
+            network = self.shrink(network, luts * max_luts // (max_luts + excess) - margin)
             margin = 2 * margin + 1
         found = [candidate for candidate in (network, fallback) if candidate]
         return min(found, key=lambda candidate: error(self.lessons, candidate), default=None)

@@ -1,0 +1,194 @@
+"""The search's tuned loops, each against a plain twin."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from din_hw.compact import bitsets
+from din_hw.compact.batches import Batch, draw_batch, score
+from din_hw.compact.heads import Ballot, Codebook
+from din_hw.compact.lessons import Lessons
+from din_hw.compact.literals import Literal, LiteralPool
+from din_hw.compact.loss import score_rows
+from din_hw.compact.netlist import Lut, Netlist, copy_of, tidy, with_seedlings
+from din_hw.compact.screen import count_sample, make_screen, rate_candidates
+from din_hw.compact.step import improve, lay_out
+from din_hw.compact.sweep import DRAWS, Rules, make_visit, sweep
+from din_hw.design.layout import Layout, NumberField
+
+LITERALS, ROWS = 64, 256
+HEADS = [Codebook(3, 3), Ballot(2, 3), Ballot(4, 2)]
+TABLES_ONLY = Rules(price=0.0, temperature=0.0, kick=0.0, room=0, depth=99, sample=64)
+
+
+def unpack(bits):
+    return np.unpackbits(bits.copy().view(np.uint8), axis=-1, bitorder="little").astype(int)
+
+
+def random_lessons(rng, classes, rows=ROWS):
+    flags = rng.random((LITERALS, rows)) < 0.5
+    flags[0] = False
+    layout = Layout(fields=tuple(NumberField(name=f"x{i}", width=1) for i in range(LITERALS)))
+    literals = (Literal(0, ()), *(Literal(i, (1,)) for i in range(1, LITERALS)))
+    pool = LiteralPool(layout, literals, np.zeros(LITERALS, np.int64))
+    labels = (flags[1] + flags[2] * 2 + (rng.random(rows) < 0.2)) % classes
+    by_row = bitsets.pack(np.ascontiguousarray(flags.T))
+    return Lessons(pool, bitsets.pack(flags), by_row, labels, rng.random(rows), 0.0)
+
+
+def random_netlist(rng, outputs, size=24):
+    """Nodes with several readers, and paths that part and meet again."""
+    luts = []
+    for index in range(size):
+        earlier = [*range(1, 7), *range(LITERALS, LITERALS + index)]
+        luts.append(Lut(tuple(rng.choice(earlier, 4, False).tolist()), int(rng.integers(2**16))))
+    taps = range(LITERALS + size - outputs, LITERALS + size)
+    last = LITERALS + size
+    return Netlist(LITERALS, (*luts, *map(copy_of, taps)), tuple(range(last, last + outputs)))
+
+
+def plain_outputs(netlist, lessons):
+    values = list(unpack(lessons.by_literal))
+    for inputs, table in netlist.luts:
+        lines = sum((values[signal] << slot for slot, signal in enumerate(inputs)), values[0])
+        values.append(table >> lines & 1)
+    return np.array([values[signal] for signal in netlist.outputs])
+
+
+def plain_losses(netlist, lessons, loss):
+    scores = np.zeros((loss.groups.max() + 1, len(lessons)), int)
+    np.add.at(scores, loss.groups, loss.worths[:, None] * plain_outputs(netlist, lessons))
+    if len(scores) == 1:
+        return loss.table[lessons.labels, scores[0]]
+    sides = 1 + np.sign(lessons.labels - np.arange(len(scores))[:, None])
+    terms = loss.table[sides, scores]
+    truth = terms[lessons.labels, np.arange(len(lessons))] / terms.sum(axis=0)
+    return loss.curve[((len(loss.curve) - 1) * np.sqrt(truth)).astype(int)]
+
+
+def objective(netlist, lessons, loss):
+    return plain_losses(netlist, lessons, loss) @ lessons.weights
+
+
+def problem(head, seed):
+    rng = np.random.default_rng(seed)
+    lessons, netlist = random_lessons(rng, head.classes), random_netlist(rng, len(head.groups))
+    return rng, lessons, netlist, head.loss(score(lessons, netlist, head.loss()), 0.5)
+
+
+def visit_one(netlist, lessons, loss, node):
+    """The netlist after one node's visit, with nothing on offer to rewire it to."""
+    wiring = lay_out(netlist, lessons.pool.prices)
+    signals = len(wiring.tables)
+    values = np.zeros((2 * signals - LITERALS + 1, ROWS // 64), np.int64)
+    values[:LITERALS] = lessons.by_literal
+    bitsets.evaluate(values, LITERALS, *netlist.arrays())
+    rows = score_rows(loss, values[wiring.outputs], lessons.labels, lessons.weights)
+    screen = make_screen(np.zeros((ROWS, signals // 64), np.int64), 0)
+    visit, turns = make_visit(ROWS, signals), np.array([node])
+    words, draws = np.arange(1), np.zeros((1, DRAWS))
+    sweep(wiring, values, loss, rows, screen, visit, TABLES_ONLY, turns, words, draws)
+    luts = list(netlist.luts)
+    luts[node - LITERALS] = Lut(tuple(wiring.inputs[node].tolist()), int(wiring.tables[node]))
+    return replace(netlist, luts=tuple(luts))
+
+
+def test_transpose_equals_numpy():
+    flags = np.random.default_rng(0).random((128, 192)) < 0.5
+    turned = np.zeros((192, 2), np.int64)
+    bitsets.transpose(bitsets.pack(flags), turned, 0, 2)
+    assert np.array_equal(unpack(turned), flags.T)
+
+
+@pytest.mark.parametrize("head", HEADS, ids=str)
+def test_outputs_and_losses_equal_their_plain_twins(head):
+    _, lessons, netlist, loss = problem(head, 0)
+    assert np.array_equal(unpack(netlist.run(lessons.by_literal)), plain_outputs(netlist, lessons))
+    assert np.allclose(score(lessons, netlist, loss).losses, plain_losses(netlist, lessons, loss))
+
+
+@pytest.mark.parametrize("head", HEADS, ids=str)
+def test_a_table_update_never_raises_its_objective_and_leaves_no_better_line(head):
+    _, lessons, netlist, loss = problem(head, 1)
+    first = objective(netlist, lessons, loss)
+    for index in range(24):
+        before = objective(netlist, lessons, loss)
+        netlist = visit_one(netlist, lessons, loss, LITERALS + index)
+        after = objective(netlist, lessons, loss)
+        assert after <= before + 1e-9
+        # The lines of a table are independent, so no better line means no better table.
+        inputs, table = netlist.luts[index]
+        for line in range(16):
+            luts = list(netlist.luts)
+            luts[index] = Lut(inputs, table ^ 1 << line)
+            assert objective(replace(netlist, luts=tuple(luts)), lessons, loss) >= after - 1e-9
+    assert after < 0.9 * first
+
+
+@pytest.mark.parametrize("head", HEADS, ids=str)
+def test_a_cold_sweep_lowers_its_objective_and_keeps_its_books(head):
+    rng, lessons, netlist, loss = problem(head, 2)
+    rules = TABLES_ONLY._replace(price=0.2, kick=0.3, room=100, depth=12)
+
+    def total(netlist):
+        inputs = sum(len(lut.inputs) for lut in netlist.luts)
+        luts = netlist.price(lessons.pool.prices)
+        return objective(netlist, lessons, loss) + rules.price * (luts + 0.05 * inputs)
+
+    first = total(netlist)
+    for _ in range(6):
+        before, batch = total(netlist), Batch(np.arange(ROWS), lessons.weights)
+        netlist, rows, _ = improve(lessons, netlist, batch, loss, rules, rng)
+        assert np.allclose(rows.losses, plain_losses(netlist, lessons, loss))
+        assert total(netlist) <= before + rules.price
+    assert total(netlist) < 0.7 * first
+
+
+def test_screening_equals_trying_every_candidate():
+    rng = np.random.default_rng(3)
+    flags = rng.random((ROWS, 128)) < 0.5
+    stakes = rng.choice([-3.0, -1.0, 1.0, 2.0], ROWS)
+    cells, slot = rng.integers(0, 16, ROWS), 2
+    screen = make_screen(bitsets.pack(flags), 2)
+    screen.words[:] = [0, 1]
+
+    @bitsets.njit
+    def screen_all(screen, stakes, cells):
+        count_sample(screen, np.arange(ROWS), stakes, cells, ROWS, 1.0)
+        rate_candidates(screen, slot, False)
+
+    screen_all(screen, stakes, cells)
+    for candidate in range(128):
+        lines = cells & ~(1 << slot) | flags[:, candidate] << slot
+        wants = [np.bincount(lines, np.maximum(sign * stakes, 0), 16) for sign in (1, -1)]
+        assert screen.regrets[candidate] == np.minimum(*wants).sum()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_seedlings_and_tidying_keep_the_function_and_leave_no_idle_logic(seed):
+    rng = np.random.default_rng(seed)
+    lessons, netlist = random_lessons(rng, 2), random_netlist(rng, 3)
+    grown = with_seedlings(netlist, 30, rng)
+    luts = dict(enumerate(grown.luts, LITERALS))
+    tidied = tidy(LITERALS, luts, grown.outputs, lessons.pool.expand)
+    assert len(grown.luts) > len(netlist.luts) >= len(tidied.luts)
+    assert np.array_equal(plain_outputs(tidied, lessons), plain_outputs(netlist, lessons))
+    nodes = tidied.luts[:-3]
+    read = {signal for lut in tidied.luts for signal in lut.inputs}
+    assert len(set(nodes)) == len(nodes)
+    assert read >= set(range(LITERALS, LITERALS + len(nodes)))
+    for (inputs, table), slot in itertools.product(nodes, range(4)):
+        matters = any(table >> line & 1 != table >> (line ^ 1 << slot) & 1 for line in range(16))
+        assert matters == (slot < len(inputs))
+
+
+def test_a_batch_estimates_the_mean_loss_without_bias():
+    rng, head = np.random.default_rng(4), Ballot(2, 3)
+    lessons, netlist, loss = random_lessons(rng, 2, 1024), random_netlist(rng, 7), head.loss()
+    losses = plain_losses(netlist, lessons, loss)
+    batches = [draw_batch(lessons, netlist, loss, 4, rng) for _ in range(100)]
+    estimate = np.mean([losses[batch.lessons] @ batch.weights for batch in batches])
+    assert estimate == pytest.approx(np.mean(losses * lessons.weights), rel=0.01)
+    assert losses[batches[0].lessons].mean() > 1.2 * losses.mean()

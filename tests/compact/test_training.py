@@ -1,0 +1,212 @@
+import io
+import logging
+from dataclasses import replace
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from support import plants, random_codes, samples_of
+
+from din_hw.compact import train
+from din_hw.compact.anneal import Run, count_luts, first_network
+from din_hw.compact.batches import score
+from din_hw.compact.bitsets import pack
+from din_hw.compact.emit import Emitter
+from din_hw.compact.heads import Ballot, Codebook
+from din_hw.compact.lessons import make_lessons
+from din_hw.compact.netlist import Builder
+from din_hw.compact.race import candidate_heads, finish
+from din_hw.compact.teacher import train_teacher
+from din_hw.compact.train import train_compact
+from din_hw.design.simulate import simulate
+from din_hw.samples import Samples
+from rtl_gen.synthesis import lut_cost
+
+
+def fit(samples, max_luts=32, balanced=False, seed=0, measure=None):
+    return train_compact(samples, max_luts=max_luts, balanced=balanced, seed=seed, measure=measure)
+
+
+def table(features, labels):
+    return samples_of(pd.DataFrame(features).add_prefix("x").assign(y=labels))
+
+
+def cut(samples, rows):
+    return samples.take(np.arange(rows)), samples.take(np.arange(rows, len(samples)))
+
+
+def accuracy(result, samples):
+    return np.mean(simulate(result.design, samples.codes) == samples.labels)
+
+
+def lessons_of(samples, words=128):
+    rng = np.random.default_rng(0)
+    weights = np.ones(len(samples.classes))
+    return make_lessons(samples, train_teacher(samples, rng), weights, words, rng)
+
+
+@pytest.fixture(scope="module")
+def small():
+    return samples_of(plants(90))
+
+
+def test_the_xor_of_two_features_among_noise_is_learned_with_few_luts():
+    x = np.random.default_rng(0).integers(0, 256, (2500, 16))
+    training, test = cut(table(x, (x[:, 3] >= 96) ^ (x[:, 11] >= 144)), 500)
+    result = fit(training, max_luts=256)
+    assert accuracy(result, test) > 0.98
+    assert result.estimated_luts <= 8
+    assert len(result.design.unused_features) >= 8
+
+
+def test_noisy_labels_are_not_learned_by_heart():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2300, 6)).round(2)
+    truth = x[:, 0] > 0
+    training, test = cut(table(x, truth ^ (rng.random(len(x)) < 0.2)), 300)
+    result = fit(training, max_luts=20_000)
+    assert np.mean(simulate(result.design, test.codes) == truth[300:]) > 0.92
+    assert result.estimated_luts < 32
+
+
+def test_balanced_weights_raise_the_recall_of_a_rare_class():
+    rng = np.random.default_rng(0)
+    is_rare = rng.random(4400) < 0.07
+    x = (rng.normal(size=(len(is_rare), 3)) + is_rare[:, None] * [1.5, 0.7, 0]).round(1)
+    training, test = cut(table(x, is_rare), 400)
+    rare = test.take(np.flatnonzero(test.labels))
+    plain, balanced = (accuracy(fit(training, 16, flag), rare) for flag in (False, True))
+    assert balanced > max(0.6, plain + 0.2)
+
+
+def test_one_seed_gives_one_model_on_any_number_of_cores(small, monkeypatch):
+    def design(cores, seed):
+        monkeypatch.setattr(joblib, "cpu_count", lambda: cores)
+        return fit(small, 64, seed=seed).design
+
+    assert design(1, seed=5) == design(4, seed=5) != design(4, seed=6)
+
+
+def test_a_budget_too_small_for_a_useful_core_gets_a_warning(caplog):
+    digits = np.arange(96) % 12
+    samples = table({"a": digits, "b": digits // 2}, digits)
+    with caplog.at_level(logging.WARNING):
+        assert accuracy(fit(samples, 32), samples) == 1
+        assert not caplog.messages
+        assert fit(samples, 1).estimated_luts <= 1
+    (message,) = caplog.messages
+    assert message.startswith("A budget of 1 LUT is too small for a useful core")
+    assert "--max-luts" in message
+
+
+def test_features_that_never_vary_give_a_constant_core_and_say_so(caplog):
+    result = fit(table(np.ones((120, 2), int), np.arange(120) % 3 > 0))
+    assert result.estimated_luts == 0
+    assert "every training row the class 'True'" in caplog.text
+
+
+@pytest.mark.parametrize("rows", [2, 3, 7])
+def test_a_few_rows_are_enough(rows):
+    samples = table({"a": 10 * np.arange(rows)}, np.arange(rows) >= rows / 2)
+    assert accuracy(fit(samples), samples) == 1
+
+
+def test_a_class_without_rows_keeps_its_index(small):
+    labels = np.array([0, 2, 3])[small.labels]
+    samples = Samples(small.layout, ("a", "absent", "c", "d"), small.codes, labels)
+    result = fit(samples, 64)
+    assert accuracy(result, samples) > 0.9
+    assert not result.law.probabilities(result.design, samples.codes)[:, 1].any()
+
+
+def test_thinning_a_long_table_keeps_rare_rows_and_the_class_shares(monkeypatch):
+    monkeypatch.setattr(train, "_MOST_ROWS", 300)
+    x = np.arange(3000) % 2
+    is_rare = (x == 1) & (np.arange(3000) % 20 < 6)  # 30% of the rows where x is 1
+    samples = table({"x": x}, is_rare)
+    assert not simulate(fit(samples).design, samples.codes).any()
+    assert np.array_equal(simulate(fit(samples, balanced=True).design, samples.codes), x)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 10, 17, 100, 256])
+@pytest.mark.parametrize("budget", [1, 2, 7, 32, 300, 20_000])
+def test_every_budget_has_a_head_that_it_can_pay_for(classes, budget):
+    heads = candidate_heads(classes, budget)
+    assert 1 <= len(heads) <= 4
+    assert all(head.price <= budget for head in heads)
+
+
+def test_a_rebuilt_literal_equals_the_literal(small):
+    pool = lessons_of(small, 2).pool
+    codes = random_codes(small.layout, 512)
+    values = pool.values(codes)
+    for signal, literal in enumerate(pool.literals[1:], 1):
+        builder = Builder(len(pool))
+        rebuilt = builder.finish([pool.expand(builder, signal)]).run(values)[0]
+        assert np.array_equal(values[signal], pack(literal.holds(codes[:, literal.field])))
+        assert np.array_equal(rebuilt, values[signal])
+
+
+@pytest.mark.parametrize(
+    "head", [Codebook(3, 4), Ballot(3, 1), Ballot(3, 3), Ballot(2, 4)], ids=str
+)
+def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head):
+    frame = plants(96)
+    frame["plant"] = frame["plant"].replace("oak", "fern") if head.classes == 2 else frame["plant"]
+    samples, rng = samples_of(frame), np.random.default_rng(0)
+    lessons = replace(lessons_of(samples), lut_worth=1e-5)
+    budget = head.price + 40
+    run = Run(lessons, first_network(lessons, head, budget, rng), budget, 0.1, rng)
+    network = finish([run], "")[0].best
+    result = Emitter(lessons, samples, np.arange(head.classes), np.ones(96)).fit(network)
+
+    codes = random_codes(samples.layout, 1024)
+    zeros = np.zeros(len(codes), int)
+    probe = replace(lessons, by_literal=lessons.pool.values(codes), labels=zeros)
+    rows = score(probe, network.netlist, head.loss())
+    answers = simulate(result.design, codes)
+    if isinstance(head, Codebook):
+        counts = head.counts(score(lessons, network.netlist, head.loss()))[:, rows.scores[0]]
+        assert np.array_equal(answers[counts.any(axis=0)], counts.argmax(0)[counts.any(axis=0)])
+    else:
+        assert np.array_equal(answers, head.answers(rows))
+    assert np.array_equal(result.law.probabilities(result.design, codes).argmax(axis=1), answers)
+    assert result.estimated_luts <= count_luts(lessons, network) <= budget
+    assert result.estimated_luts == pytest.approx(lut_cost(result.design), rel=0.15)
+
+
+@pytest.mark.parametrize(("per_cell", "fixed"), [(3, 0), (1, 25), (1000, 0)])
+def test_the_core_shrinks_until_its_measure_fits(small, per_cell, fixed):
+    def measure(design):
+        cells = len(design.cells) - 2  # none but those of a constant core
+        return per_cell * cells + fixed * (cells > 0)
+
+    assert measure(fit(small, 32).design) > 32
+    assert measure(fit(small, 32, measure=measure).design) <= 32
+
+
+def test_budget_that_synthesis_leaves_over_is_spent():
+    x = np.random.default_rng(0).integers(0, 16, (300, 6))
+    samples = table(x, x.sum(axis=1) > 45)
+    alone = fit(samples, 10)
+    grown = fit(samples, 10, measure=lambda design: len(design.nodes) // 3)
+    assert alone.estimated_luts <= 10 < grown.estimated_luts
+
+
+def test_the_command_keeps_to_its_budget_and_gives_probabilities(din, tmp_path):
+    data, model = tmp_path / "plants.csv", tmp_path / "model.json"
+    plants(200).to_csv(data, index=False)
+    facts = din("train", data, "--max-luts", 12, "-o", model, "--json").json
+    assert facts["method"] == "compact"
+    assert 6 <= facts["lut_cost"] <= 12
+    fresh = plants(500, seed=1)
+    fresh.to_csv(data, index=False)
+    shares = pd.read_csv(io.StringIO(din("predict", model, data, "--engine=float", "--proba").out))
+    answers = pd.read_csv(io.StringIO(din("predict", model, data).out))["prediction"]
+    right = np.mean(answers == fresh["plant"])
+    assert np.allclose(shares.sum(axis=1), 1, atol=1e-4)
+    assert (shares.idxmax(axis=1) == answers).all()
+    assert right > 0.85
+    assert shares.max(axis=1).mean() == pytest.approx(right, abs=0.08)
+    assert din("verify", model, data).status == 0
