@@ -13,6 +13,9 @@ _BUILD_ARGUMENTS = {
     "icarus": [],
     "verilator": ["-Wno-fatal", "-Wno-lint", "-Wno-style"],
 }
+# Python sets the pace of the run, so the C++ is built the quickest way. Verilator's own Python
+# may be of another version, and must ignore the PYTHONPATH that cocotb sets.
+_MAKE_FLAGS = r"OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0 PYTHON3=python3\ -E"
 
 
 def main() -> None:
@@ -24,8 +27,7 @@ def main() -> None:
         for name in ("share_dir", "libs_dir"):
             (here / name).symlink_to(getattr(config, name))
             setattr(config, name, here / name)
-        # Python sets the pace of the run, so optimising the C++ would only slow the build.
-        os.environ["MAKEFLAGS"] = "OPT_FAST=-O0 OPT_GLOBAL=-O0"
+        os.environ["MAKEFLAGS"] = _MAKE_FLAGS
     runner.build(
         sources=job.sources,
         hdl_toplevel=job.top,
