@@ -123,6 +123,7 @@ def main() -> None:
     parser.add_argument("--budgets", nargs="+", type=int, default=[32, 128, 512])
     systems = ["compact", "tree", "conifer"]
     parser.add_argument("--systems", nargs="+", choices=systems, default=systems[:2])
+    parser.add_argument("--configs", nargs="+", help="only these of the peers', as in '8 leaves'")
     parser.add_argument("--route-peers", action="store_true", help="get the peers' Fmax too")
     options = parser.parse_args()
     files = sorted(options.folder.glob("*.train.csv.gz"))
@@ -132,7 +133,10 @@ def main() -> None:
     for name in options.sets or [file.name.removesuffix(".train.csv.gz") for file in files]:
         for system, config, measure in points(DataSet(options.folder, name), options):
             point = {"set": name, "system": system, "config": config}
-            if not any(point.items() <= done.items() for done in read_points(options.out)):
+            is_wanted = system == "compact" or config in (options.configs or [config])
+            if is_wanted and not any(
+                point.items() <= done.items() for done in read_points(options.out)
+            ):
                 point |= measure()
                 with (options.out / "points.jsonl").open("a") as results:
                     results.write(json.dumps(point) + "\n")

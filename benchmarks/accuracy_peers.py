@@ -1,13 +1,29 @@
 """The peers of the accuracy benchmark, as Verilog from the same input word to the class index."""
 
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
+from amaranth.hdl import Cat, Const, Module, Signal, Value
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from din_hw.design.layout import Codes, Layout, bits_for
 from din_hw.samples import Samples
+from rtl_gen.arithmetic import ArgmaxShape
+from rtl_gen.library import Definition, Library, Ports
+from rtl_gen.logic import pack, resize
+
+_CONIFER_BITS = 8
+_CONIFER_FRACTION = 3
 
 
 @dataclass(frozen=True)
@@ -45,3 +61,66 @@ def _reached(layout: Layout, index: int, edge: int) -> str:
         sign = "~" * (field.lowest < 0 and bit == field.width - 1)
         test = f"({sign}x[{offset + bit}] {'&' if edge - field.lowest >> bit & 1 else '|'} {test})"
     return test
+
+
+def conifer_ensemble(samples: Samples, rounds: int, depth: int) -> Peer:
+    """Boosted trees through conifer's VHDL back end and GHDL, with our pipelined argmax.
+
+    The accuracy is the float model's. The hardware has 8-bit inputs and scores.
+    """
+    fields = samples.layout.fields
+    if any(field.lowest or field.width > _CONIFER_BITS for field in fields):
+        sys.exit(f"conifer is run only on unsigned fields of up to {_CONIFER_BITS} bits")
+
+    def as_fixed(codes: Codes) -> np.ndarray:
+        return (codes - 2 ** (_CONIFER_BITS - 1)) / 2**_CONIFER_FRACTION
+
+    model = GradientBoostingClassifier(
+        n_estimators=rounds, max_depth=depth, learning_rate=0.5, random_state=0
+    ).fit(as_fixed(samples.codes), samples.labels)
+    scores = model.n_trees_per_iteration_
+    library = Library("peer")
+
+    def body(m: Module, ports: Ports) -> None:
+        def flip_sign(value: Value) -> Value:
+            return Cat(value[:-1], ~value[-1])
+
+        places = zip(fields, samples.layout.offsets, strict=True)
+        codes = [resize(ports["x"][at : at + field.width], _CONIFER_BITS) for field, at in places]
+        # GHDL puts an array's first element in the highest bits.
+        word, packed = Cat(map(flip_sign, reversed(codes))), Signal(scores * _CONIFER_BITS)
+        trees = Definition("BDTTop", {"X": len(word), "X_vld": 1}, "clk")
+        m.submodules.trees = trees.instance(X=word, X_vld=Const(1), y=packed)
+        totals = [packed.word_select(index, _CONIFER_BITS) for index in reversed(range(scores))]
+        if scores == 1:
+            m.d.sync += ports["y"].eq(~totals[0][-1])
+            return
+        argmax = ArgmaxShape((2**_CONIFER_BITS,) * scores, scores, smallest=False)
+        labels = Const(pack(range(scores), len(ports["y"])), scores * len(ports["y"]))
+        nets = {f"in_{index}": flip_sign(total) for index, total in enumerate(totals)}
+        m.d.sync += ports["y"].eq(argmax.logic(m, nets | {"labels": labels, "advance": Const(1)}))
+
+    library.define("", {"x": samples.layout.width}, {"y": bits_for(len(samples.classes))}, body)
+    verilog = _conifer_verilog(model) + library.verilog()
+    return Peer(verilog, "peer", lambda codes: model.predict(as_fixed(codes)))
+
+
+def _conifer_verilog(model: GradientBoostingClassifier) -> str:
+    headers = find_spec("hls4ml")
+    if not (find_spec("conifer") and headers and headers.origin and shutil.which("ghdl")):
+        sys.exit("conifer needs `pip install conifer hls4ml`, g++ and GHDL")
+    include = Path(headers.origin).parent / "templates" / "vivado" / "ap_types"
+    os.environ.setdefault("XILINX_AP_INCLUDE", str(include))
+    import conifer
+
+    precision = f"ap_fixed<{_CONIFER_BITS},{_CONIFER_BITS - _CONIFER_FRACTION}>"
+    # conifer compiles a helper in the working folder.
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        config = conifer.backends.vhdl.auto_config() | {"OutputDir": ".", "Precision": precision}
+        conifer.converters.convert_from_sklearn(model, config).write()
+        arrays = [f"Arrays{index}" for index in range(model.n_trees_per_iteration_)]
+        units = ["Constants", "Split", "Types", "Tree", "AddReduce", *arrays, "BDT", "BDTTop"]
+        flags = ["--std=08", "--work=BDT"]
+        subprocess.run(["ghdl", "-a", *flags, *(f"firmware/{u}.vhd" for u in units)], check=True)
+        command = ["ghdl", "--synth", *flags, "--out=verilog", "BDTTop"]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
