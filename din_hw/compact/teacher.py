@@ -10,7 +10,6 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -29,6 +28,7 @@ _FOLDS = 4
 _MOST_TO_BOOST = 2_000  # fields times classes
 _MOST_LEAF_ENTRIES = 30_000_000  # in a whole forest; a leaf holds a number per class
 _SHARES = 4
+_INTERRUPTED = "Training interrupted by user"
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,35 @@ class Teacher:
 
 def train_teacher(samples: Samples, rng: np.random.Generator) -> Teacher:
     """Forests, boosted trees and a perceptron, mixed as held-out rows suggest."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        # The perceptron would swallow Ctrl-C, warn, and leave itself half trained.
+        warnings.filterwarnings("error", _INTERRUPTED)
+        try:
+            return _train(samples, rng)
+        except UserWarning as warning:
+            if str(warning).startswith(_INTERRUPTED):
+                raise KeyboardInterrupt from None
+            raise
+
+
+def _train(samples: Samples, rng: np.random.Generator) -> Teacher:
     seed = int(rng.integers(2**31))
     forest = _forest(samples, 1, seed).fit(samples.codes, samples.labels)
     classes, importances = len(samples.classes), forest.feature_importances_
     if len(samples) < _FEWEST_TO_COMPARE or not importances.any():
         return Teacher(classes, ((1.0, forest),), importances)
     trial = samples.take(rng.permutation(len(samples))[:_MOST_TO_COMPARE])
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        shares = _best_shares(trial, seed)
-        others = _candidates(samples, importances, seed)[1:]
-        members = [(shares[0], forest)] * bool(shares[0]) + [
-            (share, model.fit(samples.codes, samples.labels))
-            for share, model in zip(shares[1:], others, strict=False)
-            if share
-        ]
+    shares = _best_shares(trial, seed)
+    members = [(shares[0], forest)] if shares[0] else []
+    for share, model in zip(shares[1:], _rivals(samples, importances, seed), strict=False):
+        if share:
+            members.append((share, model.fit(samples.codes, samples.labels)))
     return Teacher(classes, tuple(members), importances)
 
 
-def _candidates(samples: Samples, importances: Floats, seed: int) -> list[Any]:
+def _rivals(samples: Samples, importances: Floats, seed: int) -> list[Any]:
+    """The untrained members other than the first forest, each sized for the table."""
     rows, fields = samples.codes.shape
     classes = len(samples.classes)
     coding = RankCoding.of(samples, importances)
@@ -87,7 +98,6 @@ def _candidates(samples: Samples, importances: Floats, seed: int) -> list[Any]:
         random_state=seed,
     )
     return [
-        _forest(samples, 1, seed),
         _forest(samples, 8, seed),
         make_pipeline(FunctionTransformer(coding), perceptron),
         *[boosted] * (fields * classes <= _MOST_TO_BOOST and classes <= 32),
@@ -108,8 +118,8 @@ def _forest(samples: Samples, leaf_rows: int, seed: int) -> ExtraTreesClassifier
     )
 
 
-def _best_shares(samples: Samples, seed: int) -> NDArray[np.float64]:
-    """The candidates' shares, in quarters, that give the least squared error on held-out rows."""
+def _best_shares(samples: Samples, seed: int) -> Floats:
+    """The members' shares, in quarters, that give the least squared error on held-out rows."""
     classes, fold = len(samples.classes), np.arange(len(samples)) % _FOLDS
     misses = []
     for turn in range(min(_FOLDS, -(-_HELD_OUT_ENOUGH * _FOLDS // len(samples)))):
@@ -118,7 +128,7 @@ def _best_shares(samples: Samples, seed: int) -> NDArray[np.float64]:
         forest = _forest(taught, 1, seed).fit(taught.codes, taught.labels)
         if not forest.feature_importances_.any():
             return np.ones(1)
-        others = _candidates(taught, forest.feature_importances_, seed)[1:]
+        others = _rivals(taught, forest.feature_importances_, seed)
         models = [forest, *(model.fit(taught.codes, taught.labels) for model in others)]
         truth = np.eye(classes)[held.labels]
         misses.append([(_predict(m, held.codes, classes) - truth).ravel() for m in models])

@@ -14,6 +14,7 @@ from din_hw.compact.emit import CompactFit, Emitter
 from din_hw.compact.lessons import Lessons, make_lessons
 from din_hw.compact.race import candidate_heads, finish, race
 from din_hw.compact.teacher import train_teacher
+from din_hw.data.messages import counted, listed
 from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
 from din_hw.samples import Samples
@@ -27,7 +28,6 @@ _USUAL_LUTS = 512  # larger networks get more lessons and more work
 _USUAL_WORK = 10.0
 _MOST_WORK = 600.0
 _WASTE = 0.06  # of the budget: if synthesis leaves more unspent, the search goes on
-_MOST_NAMES = 8
 
 
 def train_compact(
@@ -49,7 +49,9 @@ def train_compact(
     if measure:
         network = search.hold_to(max_luts, network, measure)
     fit = emitter.fit(network)
-    _advise(samples, lessons, network, fit, max_luts)
+    is_tight = budget == max_luts and (network is None or network.lut_price > lessons.lut_worth)
+    if not (is_tight and _warn_of_budget(lessons, network, max_luts)):
+        _warn_of_silent_classes(samples, fit.design)
     return fit
 
 
@@ -125,34 +127,34 @@ class _Search:
         return min(found, key=lambda candidate: error(self.lessons, candidate), default=None)
 
 
-def _advise(
-    samples: Samples, lessons: Lessons, network: Network | None, fit: CompactFit, max_luts: int
-) -> None:
+def _warn_of_budget(lessons: Lessons, network: Network | None, max_luts: int) -> bool:
+    """Warns, and returns True, if the network misses most of what there is to learn."""
     gains = np.bincount(lessons.labels, lessons.weights) / len(lessons)
     at_stake = gains.sum() - gains.max()  # what the teacher gains over the best constant answer
-    missed = error(lessons, network) if network else at_stake
-    is_tight = network is None or network.lut_price > lessons.lut_worth
-    answered = np.bincount(simulate(fit.design, samples.codes), minlength=len(samples.classes))
+    missed = min(at_stake, error(lessons, network)) if network else at_stake
+    if missed <= max(at_stake / 2, 0.01):
+        return False
+    log.warning(
+        "A budget of %s is too small for a useful core: this one gets %.0f%% of what a software"
+        " model gains over a constant answer. Raise --max-luts.",
+        counted(max_luts, "LUT"),
+        100 * (1 - missed / at_stake),
+    )
+    return True
+
+
+def _warn_of_silent_classes(samples: Samples, design: Design) -> None:
+    answered = np.bincount(simulate(design, samples.codes), minlength=len(samples.classes))
     silent = np.flatnonzero((samples.class_counts > 0) & (answered == 0))
-    if is_tight and missed > max(at_stake / 2, 0.01):
-        log.warning(
-            "A budget of %s LUT%s is too small for a useful core: this one gets %.0f%% of what"
-            " a software model gains over a constant answer. Raise --max-luts.",
-            f"{max_luts:,}",
-            "s" * (max_luts > 1),
-            100 * max(0, 1 - missed / at_stake),
-        )
-    elif np.count_nonzero(answered) == 1:
+    if np.count_nonzero(answered) == 1:
         log.warning(
             "The core gives every training row the class %r: no pattern was found that beats"
             " that. If the other classes are rare but matter, try --class-weight balanced.",
             samples.classes[answered.argmax()],
         )
     elif len(silent):
-        names = ", ".join(repr(samples.classes[label]) for label in silent[:_MOST_NAMES])
         log.warning(
-            "The core gives no training row the class %s%s. A larger --max-luts or"
+            "The core never answers %s on the training rows. A larger --max-luts or"
             " --class-weight balanced may help.",
-            names,
-            f" or {len(silent) - _MOST_NAMES} others" * (len(silent) > _MOST_NAMES),
+            listed([samples.classes[label] for label in silent]),
         )
