@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import extending, njit, types
 from numpy.typing import NDArray
 
 Bits = NDArray[np.int64]
@@ -15,9 +14,14 @@ Floats = NDArray[np.float64]
 
 WORD = 64
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+kernel = njit(cache=True, **_OPTIONS)
 # Functions that only other kernels call need no wrappers, which halves their compile time.
-inner = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-kernel = njit(nogil=True, error_model="numpy", cache=True, no_cfunc_wrapper=True)
+# They are given np.int64(1), not 1, because Numba would compile a copy for each literal.
+_INNER_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+inner: Any = njit(**_INNER_OPTIONS)
+# Callers leave out an intrinsic's first argument, which its type stub does not know.
+intrinsic: Any = extending.intrinsic
 
 
 def words_for(bits: int) -> int:

@@ -54,7 +54,7 @@ class Codebook:
         """Weight by class and symbol."""
         cells = rows.labels * 2**self.bits + rows.scores[0]
         counts = np.bincount(cells, rows.weights, self.classes * 2**self.bits)
-        return counts.reshape(self.classes, -1)
+        return counts.astype(float).reshape(self.classes, -1)
 
     def answers(self, rows: Rows) -> Indices:
         return self.counts(rows).argmax(axis=0)[rows.scores[0]]

@@ -1,6 +1,6 @@
 """Literals: the yes-or-no questions about one field that the network may ask, and their prices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -141,7 +141,7 @@ def _thresholds(field: NumberField, ordered: Indices, splits: list[int]) -> list
     marks = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES + 1).astype(int)])
     values = np.unique(ordered)
     # The ends are often special: zero, saturated or missing.
-    gaps = [*pairwise(marks), values[:2], values[-2:]]
+    gaps: list[Iterable[int]] = [*pairwise(marks), values[:2], values[-2:]]
     above = np.searchsorted(values, splits, side="right").clip(1, len(values) - 1)
     gaps += zip(values[above - 1], values[above], strict=True)
     for low, high in gaps:

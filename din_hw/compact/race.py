@@ -20,7 +20,7 @@ _MOST_RACED_LUTS = 1024  # larger networks differ too little from run to run
 _LEGS = 50
 
 
-def candidate_heads(classes: int, budget: int) -> list[Head]:
+def candidate_heads(classes: int, budget: int) -> Sequence[Head]:
     """The heads worth a trial. Empty if the budget pays for none."""
     spelled = bits_for(classes)
     sizes = range(FAN_IN, max(FAN_IN, spelled) + 2)
@@ -31,7 +31,7 @@ def candidate_heads(classes: int, budget: int) -> list[Head]:
     ballots = [Ballot(classes, bits) for bits in range(3 if classes == 2 else 1, 8)]
     fitting = [head for head in ballots if head.price + 2 * len(head.groups) <= budget]
     if budget > _MOST_RACED_LUTS and len(fitting) > 2:
-        return [*fitting[-2:]]
+        return fitting[-2:]
     if heads or fitting:
         return [*heads, *fitting[-3:]][-4:]
     smaller = [Codebook(classes, bits) for bits in reversed(range(1, sizes[-1]))]
