@@ -144,7 +144,9 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
     def _codes(self, X: Any) -> Codes:
         check_is_fitted(self)
         layout = self.model_.design.layout
-        return encode_frame(layout, self._frame(X, reset=False).set_axis(layout.names, axis=1))
+        codes = encode_frame(layout, self._frame(X, reset=False).set_axis(layout.names, axis=1))
+        self.model_.warn_of_strays(codes)
+        return codes
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Frames keep their dtypes, which one array of objects would lose."""

@@ -17,8 +17,9 @@ from din_hw.design.layout import Codes
 from din_hw.design.simulate import simulate
 from din_hw.errors import InputError
 from din_hw.files import write_file
-from din_hw.frozen import Frozen, first_problem
+from din_hw.frozen import Frozen, first_problem, require
 from din_hw.paper.network import Network
+from din_hw.ranges import Ranges, warn_of_strays
 from din_hw.settings import Settings
 
 FORMAT_VERSION = 1
@@ -41,10 +42,13 @@ class Model(Frozen):
     settings: Annotated[Settings, Field(discriminator="method")]
     design: Design
     reference: Annotated[Network | SymbolLaw | ScoreLaw, Field(discriminator="kind")]
+    trained_on: Ranges | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.reference.check_against(self.design)
+        fits = self.trained_on is None or len(self.trained_on) == len(self.design.layout.fields)
+        require(fits, "trained_on needs an entry for each field")
         return self
 
     @property
@@ -55,11 +59,17 @@ class Model(Frozen):
         """The input codes of a file, a data frame, or an array of raw values in field order."""
         from din_hw.rows import encode_rows
 
-        return encode_rows(self.design, self.target, data, scored=False)[0]
+        codes = encode_rows(self.design, self.target, data, scored=False)[0]
+        self.warn_of_strays(codes)
+        return codes
+
+    def warn_of_strays(self, codes: Codes) -> None:
+        if self.trained_on and self.settings.method == "compact":
+            warn_of_strays(self.design, self.trained_on, codes)
 
     def probabilities(self, codes: Codes) -> NDArray[np.float64]:
         """The float reference: rows by classes."""
-        return self.reference.probabilities(self.design, codes)
+        return self.reference.probabilities(self.design, self._checked(codes))
 
     def most_probable(self, codes: Codes) -> NDArray[np.integer]:
         """Each row's class index by the float reference. It depends on no other row."""
@@ -71,16 +81,24 @@ class Model(Frozen):
         """The paper's run of the float network, in which every node draws its output."""
         if not isinstance(self.reference, Network):
             return self.simulate(codes)
-        symbols = self.reference.sample(codes, np.random.default_rng(seed))
+        symbols = self.reference.sample(self._checked(codes), np.random.default_rng(seed))
         return symbols[self.reference.nodes[-1].name]
 
     def exact_law(self, codes: Codes) -> NDArray[np.float64]:
         """The class probabilities of the quantised design: rows by classes."""
-        return exact_law(self.design, codes)
+        return exact_law(self.design, self._checked(codes))
 
     def simulate(self, codes: Codes) -> NDArray[np.integer]:
         """The class indices that the hardware gives for these rows, sent in order from reset."""
-        return simulate(self.design, codes)
+        return simulate(self.design, self._checked(codes))
+
+    def _checked(self, codes: Codes) -> Codes:
+        """Raw values in the place of codes would give wrong answers, silently."""
+        fields = len(self.design.layout.fields)
+        is_whole = isinstance(codes, np.ndarray) and codes.dtype.kind in "iu"
+        if not (is_whole and codes.shape[1:] == (fields,)):
+            raise InputError(f"expected integer codes, rows by {fields}: use model.encode(data)")
+        return codes
 
     def to_json(self) -> str:
         text = self.model_dump_json(indent=1)
@@ -103,6 +121,11 @@ class Model(Frozen):
             raise InputError(f"{path} is not a din-hw model file: it is not UTF-8 text") from None
         except ValidationError as error:
             problem = first_problem(error)
+            if not text.lstrip().startswith("{"):
+                raise InputError(
+                    f"{path} is no din-hw model file, which `train` or `build` writes"
+                    " (MODEL comes before DATA)"
+                ) from None
             raise InputError(f"{path} is damaged, or no din-hw model file: {problem}") from None
         if version > FORMAT_VERSION:
             raise InputError(
@@ -113,3 +136,11 @@ class Model(Frozen):
             return cls.model_validate_json(text, strict=True)
         except ValidationError as error:
             raise InputError(f"{path} is damaged: {first_problem(error)}") from None
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise InputError(
+            f"expected a Model, such as classifier.model_ or Model.load(path), not"
+            f" {type(model).__name__}"
+        )

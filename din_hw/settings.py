@@ -65,7 +65,10 @@ def make_settings(method: str | None = None, **options: Any) -> Settings:
         if owner is None:
             raise InputError(f"unknown option {name!r}")
         if name not in METHODS[method].model_fields:
-            raise InputError(f"{_flag(name)} is an option of the {owner} method, not of {method}")
+            raise InputError(
+                f"{_flag(name)} is an option of the {owner} method, not of {method}:"
+                f" drop it, or use --method {owner}"
+            )
     try:
         return METHODS[method](**given)
     except ValidationError as error:

@@ -1,6 +1,7 @@
 """From samples and settings to a model, by whichever method the settings name."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from din_hw.errors import InputError
 from din_hw.model import Model
 from din_hw.paper.fixed_point import quantise_network
 from din_hw.paper.train import train_network
+from din_hw.ranges import seen_ranges
 from din_hw.samples import Samples
 from din_hw.settings import CompactSettings, PaperSettings, PrototypeSettings, Settings
 
@@ -23,11 +25,12 @@ def train_model(
     """`measure` gives a design's synthesised cost; without it the compact method estimates it."""
     if np.count_nonzero(samples.class_counts) < 2:
         raise InputError("the training rows hold only one class; a classifier needs two or more")
+    model = partial(Model, target=target, settings=settings, trained_on=seen_ranges(samples))
     match settings:
         case PaperSettings():
             network = train_network(samples, settings)
             design = quantise_network(network, samples.layout, samples.classes, settings)
-            return Model(target=target, settings=settings, design=design, reference=network)
+            return model(design=design, reference=network)
         case CompactSettings():
             from din_hw.compact.train import train_compact
 
@@ -38,9 +41,9 @@ def train_model(
                 seed=settings.seed,
                 measure=measure,
             )
-            return Model(target=target, settings=settings, design=fit.design, reference=fit.law)
+            return model(design=fit.design, reference=fit.law)
         case PrototypeSettings():
             from din_hw.prototype.train import train_prototypes
 
             design, law = train_prototypes(samples, settings.prototypes, settings.seed)
-            return Model(target=target, settings=settings, design=design, reference=law)
+            return model(design=design, reference=law)

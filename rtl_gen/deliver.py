@@ -8,7 +8,7 @@ from typing import Any
 
 from din_hw.errors import InputError
 from din_hw.files import write_files
-from din_hw.model import Model
+from din_hw.model import Model, require_model
 from rtl_gen.companions.render import companion_files, template_paths, vector_paths
 from rtl_gen.core import Core
 
@@ -31,6 +31,7 @@ def generate(
 
     A file that din-hw did not write is never replaced: its name being needed is an `InputError`.
     """
+    require_model(model)
     options: dict[str, Any] = {"beat_bits": beat_bits, "reloadable": reloadable}
     core = Core(model.design, name, interface, settings=model.settings, **options)
     deliver(model, core, Path(folder))

@@ -49,6 +49,8 @@ class CoreFolder:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
+        if folder.is_file():
+            raise InputError(f"{folder} is a file: give the core's folder, {folder.parent}")
         path = folder / "manifest.json"
         try:
             manifest = Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))

@@ -15,7 +15,7 @@ from din_hw.design.law import exact_law
 from din_hw.design.layout import Codes
 from din_hw.design.simulate import trace
 from din_hw.errors import CheckError, InputError
-from din_hw.model import Model
+from din_hw.model import Model, require_model
 from din_hw.rows import encode_rows
 from din_hw.scores import accuracy
 from rtl_gen.core import Core
@@ -72,6 +72,7 @@ def verify(
     `core` is a generated folder to simulate as it stands, and `waves` a file for the waveform.
     `netlist` also simulates the iCE40 netlist. The result is true if every check passed.
     """
+    require_model(model)
     codes, indices = encode_rows(model.design, model.target, data, labels)
     with core_folder(Path(core) if core else Core(model.design)) as folder:
         dump = Path(waves) if waves else None

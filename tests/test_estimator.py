@@ -100,3 +100,26 @@ def test_a_fitted_estimator_becomes_a_file_and_a_verified_core(labels, tmp_path)
     assert result.passed
     assert result.accuracy["rtl"] == np.mean(fitted.simulate(X) == y)
     assert result.accuracy["float"] == fitted.score(X, y)
+
+
+def test_raw_values_are_not_taken_for_codes():
+    X, y = split(plants().drop(columns="soil"))
+    model = DINClassifier().fit(X, y).model_
+    methods = (
+        model.simulate,
+        model.probabilities,
+        model.most_probable,
+        model.sample,
+        model.exact_law,
+    )
+    for method in methods:
+        for wrong in (X, X.to_numpy(), model.encode(X)[:, 1:]):
+            with pytest.raises(InputError, match=r"model\.encode"):
+                method(wrong)
+
+
+def test_hardware_functions_ask_for_a_model(tmp_path):
+    with pytest.raises(InputError, match=r"classifier\.model_"):
+        rtl_gen.generate(DINClassifier(), tmp_path)
+    with pytest.raises(InputError, match=r"Model\.load"):
+        sim.verify("model.json", plants())

@@ -27,6 +27,7 @@ from rtl_gen.core import Core
 from rtl_gen.deliver import check_replaceable, deliver
 from rtl_gen.devices import find_device
 from rtl_gen.folder import CoreFolder
+from rtl_gen.reload.room import check_settings
 from rtl_gen.synthesis import Synthesis, lut_cost, synthesise
 from sim.runner import waveform_name
 from sim.simulators import find_simulator
@@ -177,6 +178,8 @@ def train(samples: Samples, target: str, settings: Settings) -> Trained:
 
 def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build:
     """Nothing in `folder` changes until every step has ended. A core that fails is kept."""
+    if tools.face.reloadable:
+        check_settings(settings)
     check_replaceable(folder, tools.face.name)
     _check_results_are_ours(folder)
     find_simulator(tools.simulator)

@@ -66,7 +66,9 @@ class ReadFlags:
         from din_hw.data.load import load_rows
 
         layout = model.design.layout
-        return load_rows(path, self.options, layout, model.classes, model.target, labels=labels)
+        rows = load_rows(path, self.options, layout, model.classes, model.target, labels=labels)
+        model.warn_of_strays(rows.codes)
+        return rows
 
 
 @dataclass(frozen=True)

@@ -27,13 +27,19 @@ def training(facts: Facts) -> Lines:
         *_model(facts),
         ("Accuracy", f"{percent(scores['accuracy'])} on the {scores['rows']:,} training rows"),
         _recall(scores["recall"]),
+        *_description(facts["description_length"]),
     ]
 
 
 def advice(facts: Facts) -> Lines:
     if facts["method"] != "paper":
         return []
-    return [("Tip", "for a far smaller core, give a LUT budget: --max-luts 128")]
+    return [
+        (
+            "Tip",
+            "for a smaller core, and often a more accurate one, give a LUT budget: --max-luts 128",
+        )
+    ]
 
 
 def core(manifest: Facts, folder: Path) -> Lines:
@@ -84,6 +90,7 @@ def build(result: "Build") -> Lines:
         *verification(result.verification),
         *core(result.core.manifest, result.folder),
         *(synthesis(result.synthesis) if result.synthesis else []),
+        *_description(facts["description_length"]),
         *([("Waveform", str(result.waves))] if result.waves else []),
         ("Report", str(result.folder / "report.html")),
     ]
@@ -142,10 +149,10 @@ def _model(facts: Facts) -> Lines:
     lines = [("Model", f"{facts['method']}: {shape}, {parts}, {rows}")]
     if facts["lut_cost"] is not None:
         spent = f"{facts['lut_cost']:,} of {facts['settings']['max_luts']:,} LUT4s"
-        lines.append(("Budget", f"{spent}, by Yosys on the plain core"))
+        lines.append(("Budget", f"{spent}, by Yosys, not counting an AXI wrapper"))
     if facts["unused_features"]:
         lines.append(("Unused", _some(facts["unused_features"])))
-    return lines + _chosen(facts["chosen"]) + _description(facts["description_length"])
+    return lines + _chosen(facts["chosen"])
 
 
 def _chosen(chosen: Facts) -> Lines:
@@ -165,11 +172,12 @@ def _description(length: Facts) -> Lines:
     parts = f"{length['model_bits']:,.0f} model + {length['error_bits']:,.0f} errors"
     rote = f"{length['ratio']:.2f} times rote learning ({length['rote_bits']:,.0f})"
     frequency = f"the class-frequency code ({length['frequency_bits']:,.0f} bits)"
-    verdict = (
-        f"beats {frequency}"
-        if length["beats_frequency"]
-        else f"does not beat {frequency}: too few rows for its size, or no pattern"
-    )
+    if length["beats_frequency"]:
+        verdict = f"beats {frequency}"
+    elif length["error_bits"] < 0.9 * length["frequency_bits"]:
+        verdict = f"does not beat {frequency}, so judge its fit on held-out rows"
+    else:
+        verdict = f"does not beat {frequency}: it has found next to no pattern"
     return [("Description", f"{length['total_bits']:,.0f} bits = {parts}; {rote}"), ("", verdict)]
 
 

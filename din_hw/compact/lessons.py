@@ -9,6 +9,7 @@ from din_hw.compact import bitsets
 from din_hw.compact.bitsets import WORD, Bits, Floats, Indices
 from din_hw.compact.literals import LiteralPool, choose_literals
 from din_hw.compact.ranks import Points, RankCoding
+from din_hw.compact.tails import find_tails
 from din_hw.compact.teacher import Teacher
 from din_hw.design.layout import Codes, NumberField
 from din_hw.samples import Samples
@@ -50,6 +51,7 @@ def make_lessons(
     is_real[np.unique(origins, return_index=True)[1]] = True
     neighbours = _neighbours(RankCoding.of(samples, teacher.importances)(samples.codes), rng)
     known = teacher.probabilities(samples.codes)
+    tails = find_tails(samples, teacher.importances)
 
     by_literal = np.empty((len(pool), words), np.int64)
     labels, weights = np.empty(count, np.int64), np.empty(count)
@@ -62,8 +64,10 @@ def make_lessons(
         if len(made_up):
             sources = origins[part][made_up]
             partners = neighbours[sources, rng.integers(neighbours.shape[1], size=len(sources))]
-            codes[made_up] = _blend(samples, sources, partners, rng)
-            gains[made_up] = teacher.probabilities(codes[made_up])
+            blends = _blend(samples, sources, partners, rng)
+            for tail in tails:
+                tail.stretch(blends, rng)
+            codes[made_up], gains[made_up] = blends, teacher.probabilities(blends)
         gains *= class_weights
         gains /= gains.sum(axis=1, keepdims=True)
         runner_up, best = np.partition(gains, -2, axis=1)[:, -2:].T

@@ -130,6 +130,11 @@ def _warn_of_doubts(features: dict[str, Any], named: bool) -> None:
     first = None if named else features.get("c1")
     if isinstance(first, np.ndarray) and first.min() >= 10_000 and _rarely_repeats(first):
         log.info("Kept 'c1', which may be an identifier; if it is, use --drop c1.")
+    if rising := [name for name, values in features.items() if _always_rises(values)]:
+        log.warning(
+            "Kept %s, though it rises with every row; if it is a time or a counter, --drop it.",
+            listed(rising),
+        )
     twins = {
         name: listed(pair)
         for name, values in features.items()
@@ -137,3 +142,8 @@ def _warn_of_doubts(features: dict[str, Any], named: bool) -> None:
     }
     if twins:
         log.warning("Kept apart categories that look alike, in %s.", annotated(twins))
+
+
+def _always_rises(values: Any) -> bool:
+    is_long = isinstance(values, np.ndarray) and len(values) > MANY
+    return is_long and bool((values[1:] > values[:-1]).all())

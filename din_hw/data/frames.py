@@ -51,9 +51,10 @@ def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions(
         fields.append(field)
         if not fixed_point.is_exact(values, field.radix, field.exponent):
             steps[name] = f"to {1 / field.scale:g}"
+    if stated := {name: steps.pop(name) for name in codings if name in steps}:
+        log.warning("Rounded %s, to fit the stated coding.", annotated(stated))
     if steps:
-        level = logging.WARNING if steps.keys() & codings else logging.INFO
-        log.log(level, "Rounded %s; --input states a coding.", annotated(steps))
+        log.info("Rounded %s; --input states a coding.", annotated(steps))
     return Layout(fields=tuple(fields))
 
 

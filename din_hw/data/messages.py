@@ -37,4 +37,6 @@ def require_columns(wanted: Iterable[str], present: Collection[str], problem: st
         folded = {name.casefold(): name for name in present if name not in wanted}
         close = get_close_matches(absent[0].casefold(), folded, n=1, cutoff=0.75)
         hint = f"there is {quoted(folded[close[0]])}" if close else f"there are {listed(present)}"
+        if all(part in present for part in absent[0].split(",")):
+            hint = "repeat the option for each column"
         raise InputError(f"{problem} {listed(absent)}; {hint}")

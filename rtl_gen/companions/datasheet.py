@@ -37,7 +37,8 @@ def coding(field: InputField) -> str:
     return f"{kind}, value {'×' if field.exponent > 0 else '÷'} {factor}"
 
 
-def value_range(field: InputField) -> str:
+def value_range(field: InputField, codes: tuple[int, int] | None = None) -> str:
     if not isinstance(field, NumberField):
         return "see below"
-    return f"{field.lowest / field.scale:.12g} to {field.highest_value / field.scale:.12g}"
+    low, high = codes or (field.lowest, field.highest_value)
+    return f"{low / field.scale:.12g} to {high / field.scale:.12g}"

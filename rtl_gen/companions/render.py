@@ -69,6 +69,7 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
         "clock": core.clock,
         "ports": top_ports(core.interface, *widths, address_bits),
         "method": model.settings.method,
+        "trained_on": model.trained_on,
         "target": model.target,
         "layout": design.layout,
         "sources": design.sources,

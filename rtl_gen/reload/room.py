@@ -88,12 +88,16 @@ class Room:
         return {cell.name: bindings.get(cell.name) or bind(design, cell) for cell in design.cells}
 
 
-def check_method(design: Design, settings: Settings | None) -> None:
+def check_settings(settings: Settings | None) -> None:
     if settings is not None and settings.method != "paper":
         raise InputError(
             f"only the paper method is reloadable: the {settings.method} method trains the"
             " wiring too"
         )
+
+
+def check_method(design: Design, settings: Settings | None) -> None:
+    check_settings(settings)
     leaves = {cell.name for cell in design.quantisers}
     for cell in design.cells:
         if not _belongs_in_a_tree(design, cell, leaves):

@@ -26,7 +26,7 @@ CASES = [
     ("train rows.csv -o out --n-out 2,2,2,2,2,2", "layers"),
     ("train rows.csv -o out --n-out 256", "limit"),
     ("train rows.csv -o out --seed -1", "--seed"),
-    ("predict rows.csv model.json", "no din-hw model"),
+    ("predict rows.csv model.json", "MODEL comes before DATA"),
     ("predict absent.json rows.csv", "absent.json"),
     ("predict model.json narrow.csv", "tilt"),
     ("predict model.json rows.csv --proba", "--engine float"),
@@ -44,6 +44,9 @@ CASES = [
     ("build rows.csv -o out --device virtex", "virtex"),
     ("build rows.csv -o out --test narrow.csv", "tilt"),
     ("build one_class.csv -o out", "only the class"),
+    ("build rows.csv -o out --max-luts 8 --reloadable", "only the paper method"),
+    ("verify model.json rows.csv --core rows.csv", "folder"),
+    ("train rows.csv -o out --drop height,tilt", "repeat the option"),
     ("bulid", "bulid"),
 ]
 

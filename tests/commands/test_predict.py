@@ -53,6 +53,13 @@ def test_columns_are_found_by_name(din, plants_file, plants_model, tmp_path):
     assert shuffled.out == din("predict", plants_model, plants_file).out
 
 
+def test_a_column_like_a_clock_gets_a_warning(din, tmp_path):
+    rows = plants()
+    rows.insert(0, "t_ms", 5000 + 10 * np.arange(len(rows)))
+    rows.to_csv(tmp_path / "log.csv", index=False)
+    assert "'t_ms', though it rises" in din("train", tmp_path / "log.csv", "-o", tmp_path / "m").err
+
+
 def test_words_follow_the_manifest(din, plants_model, tmp_path):
     (tmp_path / "row.csv").write_text("height,tilt,soil,leaves,noise\n300,-1.2,sand,,9\n")
     din("generate", plants_model, "-o", tmp_path)

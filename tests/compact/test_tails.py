@@ -1,0 +1,37 @@
+"""Values outside the range that training saw."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from din_hw import DINClassifier
+
+
+def readings(seed):
+    """Faults are hot. The codes are about 250 to 560, in a field that reaches 1,023."""
+    rng = np.random.default_rng(seed)
+    fault = rng.random(500) < 0.25
+    frame = pd.DataFrame({"temp": rng.normal(33 + 15 * fault, 3).round(1)})
+    return frame.assign(hum=rng.integers(20, 90, 500)), fault
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_reading_past_the_hottest_is_still_a_fault(seed):
+    fitted = DINClassifier(max_luts=16).fit(*readings(seed))
+    hot = pd.DataFrame({"temp": np.arange(50, 102), "hum": 50})
+    assert fitted.predict(hot).all()
+    assert not fitted.predict(hot.assign(temp=np.linspace(0, 30, len(hot)))).any()
+
+
+def test_far_values_are_counted_and_the_datasheet_gives_the_range(din, tmp_path):
+    frame, fault = readings(0)
+    DINClassifier(max_luts=8).fit(frame, fault).model_.save(tmp_path / "model.json")
+    (tmp_path / "new.csv").write_text(f"temp,hum\n{frame.temp.max() + 1},50\n90,50\n2,50\n")
+    assert (
+        "2 cells far outside" in din("predict", tmp_path / "model.json", tmp_path / "new.csv").err
+    )
+    din("generate", tmp_path / "model.json", "-o", tmp_path)
+    assert (
+        f"| {frame.temp.min():g} to {frame.temp.max():g} |"
+        in (tmp_path / "din_core.md").read_text()
+    )
