@@ -1,6 +1,8 @@
 """Builds and runs the job in the current folder. A program, so that its children can be ended."""
 
 import os
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,30 +11,39 @@ from cocotb_tools.runner import get_runner
 
 from sim.job import JOB_FILE, Job, fetch
 
-_BUILD_ARGUMENTS = {
-    "icarus": [],
-    "verilator": ["-Wno-fatal", "-Wno-lint", "-Wno-style"],
-}
 # Python sets the pace of the run, so the C++ is built the quickest way. Verilator's own Python
 # may be of another version, and must ignore the PYTHONPATH that cocotb sets.
 _MAKE_FLAGS = r"OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0 PYTHON3=python3\ -E"
 
 
+def _prepare_icarus(here: Path) -> list[str]:
+    """The build's arguments. iverilog gives its own folder to a shell without quotes."""
+    parts = Path(shutil.which("iverilog") or "").resolve().parent.parent / "lib" / "ivl"
+    if shlex.quote(str(parts)) == str(parts) or not parts.is_dir():
+        return []
+    (here / "ivl").symlink_to(parts)
+    return ["-B", "ivl"]
+
+
+def _prepare_verilator(here: Path) -> list[str]:
+    """The build's arguments. Make cannot take a path with spaces, and cocotb may be under one."""
+    for name in ("share_dir", "libs_dir"):
+        (here / name).symlink_to(getattr(config, name))
+        setattr(config, name, here / name)
+    os.environ["MAKEFLAGS"] = _MAKE_FLAGS
+    return ["-Wno-fatal", "-Wno-lint", "-Wno-style"]
+
+
 def main() -> None:
     here = Path.cwd()
     job: Job = fetch(here / JOB_FILE)
+    prepare = _prepare_verilator if job.simulator == "verilator" else _prepare_icarus
     runner = get_runner(job.simulator)
-    if job.simulator == "verilator":
-        # Make cannot take a path with spaces, and cocotb may be installed under one.
-        for name in ("share_dir", "libs_dir"):
-            (here / name).symlink_to(getattr(config, name))
-            setattr(config, name, here / name)
-        os.environ["MAKEFLAGS"] = _MAKE_FLAGS
     runner.build(
         sources=job.sources,
         hdl_toplevel=job.top,
         build_dir=here,
-        build_args=_BUILD_ARGUMENTS[job.simulator],
+        build_args=prepare(here),
         timescale=("1ns", "1ps"),
         waves=job.waves,
     )

@@ -44,6 +44,7 @@ def test_the_demo_runs_from_a_wheel_that_was_built_from_a_git_url(tmp_path):
     work.mkdir()
     (work / "sim.py").write_text("raise SystemExit('the sim.py of the user was imported')")
     env = os.environ | {"PATH": os.defpath, "DIN_HW_CACHE": str(home / "a cache")}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     summary = run(venv / "bin" / "din-hw", "demo", cwd=work, env=env)
     assert summary.count("PASS") == summary.count("MHz") == 2
     assert (work / "din-hw-demo" / "paper" / "report.html").exists()
