@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from din_hw.compact import bitsets
+from din_hw.compact.anneal import Network
 from din_hw.compact.batches import Batch, draw_batch, score
+from din_hw.compact.emit import Emitter
 from din_hw.compact.heads import Ballot, Codebook
 from din_hw.compact.lessons import Lessons
 from din_hw.compact.literals import Literal, LiteralPool
@@ -17,6 +19,8 @@ from din_hw.compact.screen import count_sample, make_screen, rate_candidates
 from din_hw.compact.step import improve, lay_out
 from din_hw.compact.sweep import DRAWS, Rules, make_visit, sweep
 from din_hw.design.layout import Layout, NumberField
+from din_hw.design.simulate import simulate
+from din_hw.samples import Samples
 
 LITERALS, ROWS = 64, 256
 HEADS = [Codebook(3, 3), Ballot(2, 3), Ballot(4, 2)]
@@ -192,3 +196,18 @@ def test_a_batch_estimates_the_mean_loss_without_bias():
     estimate = np.mean([losses[batch.lessons] @ batch.weights for batch in batches])
     assert estimate == pytest.approx(np.mean(losses * lessons.weights), rel=0.01)
     assert losses[batches[0].lessons].mean() > 1.2 * losses.mean()
+
+
+@pytest.mark.parametrize("head", HEADS[1:], ids=str)
+def test_inverted_votes_are_folded_into_their_nodes_and_undone_for_other_readers(head):
+    _, lessons, netlist, loss = problem(head, 5)
+    tidied = tidy(
+        LITERALS, dict(enumerate(netlist.luts, LITERALS)), netlist.outputs, lessons.pool.expand
+    )
+    read = {signal for lut in tidied.luts if lut.price for signal in lut.inputs}
+    assert read & tidied.flippable(lessons.pool.prices)
+    codes, classes = unpack(lessons.by_literal).T, tuple("abcd"[: head.classes])
+    samples = Samples(lessons.pool.layout, classes, codes, lessons.labels)
+    emitter = Emitter(lessons, samples, np.arange(head.classes), lessons.weights)
+    design = emitter.fit(Network(head, tidied, 0.0)).design
+    assert np.array_equal(simulate(design, codes), head.answers(score(lessons, netlist, loss)))

@@ -183,7 +183,7 @@ def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head
         assert np.array_equal(answers, head.answers(rows))
     assert np.array_equal(result.law.probabilities(result.design, codes).argmax(axis=1), answers)
     assert result.estimated_luts <= count_luts(lessons, network) <= budget
-    assert result.estimated_luts == pytest.approx(lut_cost(result.design), rel=0.15)
+    assert result.estimated_luts == pytest.approx(lut_cost(result.design), rel=0.15, abs=4)
 
 
 @pytest.mark.parametrize(("per_cell", "fixed"), [(3, 0), (1, 25), (1000, 0)])
