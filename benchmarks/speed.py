@@ -37,6 +37,8 @@ Row = tuple[str, str, str]
 class Cost(NamedTuple):
     seconds: float
     """Of CPU time, child processes included."""
+    user_seconds: float
+    """The same without the kernel's share, which is mostly the first touch of new memory."""
     added_bytes: int
     peak_bytes: int
 
@@ -44,6 +46,11 @@ class Cost(NamedTuple):
 def cpu_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def user_seconds() -> float:
+    whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    return sum(resource.getrusage(who).ru_utime for who in whose)
 
 
 def table(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
@@ -103,12 +110,13 @@ def _measure_here(prepare: Callable[..., Work], rows: int, columns: int) -> Cost
         prepare(100, 3, Path(scratch))()  # imports and compiled loops are not the work
         work = prepare(rows, columns, Path(scratch))
         Path("/proc/self/clear_refs").write_text("5")  # Linux: forget the peak so far
-        held, start = psutil.Process().memory_info().rss, cpu_seconds()
+        held = psutil.Process().memory_info().rss
+        start, user_start = cpu_seconds(), user_seconds()
         work()
-        seconds = cpu_seconds() - start
+        seconds = cpu_seconds() - start, user_seconds() - user_start
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     peak = 1024 * int(status["VmHWM"].split()[0])
-    return Cost(seconds, peak - held, peak)
+    return Cost(*seconds, peak - held, peak)
 
 
 def measure(prepare: Callable[..., Work], rows: int, columns: int) -> Cost:
@@ -118,7 +126,7 @@ def measure(prepare: Callable[..., Work], rows: int, columns: int) -> Cost:
 
 
 def least_of_three(prepare: Callable[..., Work], rows: int, columns: int) -> Cost:
-    return min(measure(prepare, rows, columns) for _ in range(3))
+    return Cost(*np.min([measure(prepare, rows, columns) for _ in range(3)], axis=0))
 
 
 def verilator_run(model: Model, codes: np.ndarray) -> tuple[float, np.ndarray]:
@@ -179,12 +187,11 @@ def scaling() -> Iterator[Row]:
         base = least_of_three(prepare, rows, columns)
         for what, shape in (("rows", (10 * rows, columns)), ("columns", (rows, 10 * columns))):
             cost = least_of_three(prepare, *shape)
-            time_ratio, memory_ratio = (
-                cost.seconds / base.seconds,
-                cost.peak_bytes / base.peak_bytes,
+            ratio = Cost(*np.divide(cost, base))
+            figure = (
+                f"time {ratio.user_seconds:.1f}× ({ratio.seconds:.1f}× with the kernel's),"
+                f" added memory {ratio.added_bytes:.1f}×"
             )
-            added = f"{base.added_bytes >> 20} to {cost.added_bytes >> 20} MiB added"
-            figure = f"time {time_ratio:.1f}×, peak memory {memory_ratio:.1f}× ({added})"
             yield f"Ten times the {what}, {prepare.__name__}", figure, "12× or less"
 
 

@@ -20,6 +20,8 @@ from din_hw.design.simulate import mix, quantise_column
 from din_hw.frozen import Frozen, require
 from din_hw.paper.bottleneck import Matrix
 
+_BLOCK = 2**14  # rows; small enough to stay in cache
+
 
 class FloatNode(Frozen):
     """P(j|i), where i is one quantiser's symbol, or the mix (7) of earlier nodes' outputs."""
@@ -127,8 +129,11 @@ class Network(Frozen):
 
 
 def sample_outputs(matrix: Matrix, inputs: Symbols, rng: np.random.Generator) -> Symbols:
-    draws = rng.random(len(inputs))
+    steps = np.cumsum(matrix[:, :-1], axis=1).T
     outputs = np.zeros(len(inputs), np.int32)
-    for step in np.cumsum(matrix[:, :-1], axis=1).T:
-        outputs += draws >= step.take(inputs)
+    for start in range(0, len(inputs), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        draws = rng.random(len(inputs[rows]))
+        for step in steps:
+            outputs[rows] += draws >= step.take(inputs[rows])
     return outputs
