@@ -108,7 +108,7 @@ def conifer_ensemble(samples: Samples, rounds: int, depth: int) -> Peer:
 def _conifer_verilog(model: GradientBoostingClassifier) -> str:
     headers = find_spec("hls4ml")
     if not (find_spec("conifer") and headers and headers.origin and shutil.which("ghdl")):
-        sys.exit("conifer needs `pip install conifer hls4ml`, g++ and GHDL")
+        sys.exit("conifer needs `pip install '.[conifer]'`, g++ and GHDL")
     include = Path(headers.origin).parent / "templates" / "vivado" / "ap_types"
     os.environ.setdefault("XILINX_AP_INCLUDE", str(include))
     import conifer
