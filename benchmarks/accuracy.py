@@ -24,9 +24,9 @@ import numpy as np
 
 from din_hw.data.load import Rows, load_rows, load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.samples import Samples
 from din_hw.model import Model
-from din_hw.samples import Samples
-from rtl_gen.core import Core
+from rtl_gen.core.core import Core
 from rtl_gen.synthesis import synthesise, synthesise_verilog
 from sim.verification import verify
 

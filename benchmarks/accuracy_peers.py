@@ -16,11 +16,11 @@ from amaranth.hdl import Cat, Const, Module, Signal, Value
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from din_hw.data.samples import Samples
 from din_hw.design.layout import Codes, Layout, bits_for
-from din_hw.samples import Samples
-from rtl_gen.arithmetic import ArgmaxShape
-from rtl_gen.library import Definition, Library, Ports
-from rtl_gen.logic import pack, resize
+from rtl_gen.cells.arithmetic import ArgmaxShape
+from rtl_gen.cells.logic import pack, resize
+from rtl_gen.hdl.library import Definition, Library, Ports
 
 _CONIFER_BITS = 8
 _CONIFER_FRACTION = 3

@@ -16,10 +16,10 @@ from sklearn.model_selection import StratifiedKFold
 
 from din_hw.data.load import load_rows, load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
-from din_hw.paper.experiment import Experiment
-from din_hw.samples import Samples
-from din_hw.settings import PaperSettings
-from din_hw.training import train_model
+from din_hw.data.samples import Samples
+from din_hw.methods.paper.experiment import Experiment
+from din_hw.methods.train import train_model
+from din_hw.model.settings import PaperSettings
 from rtl_gen.synthesis import lut_cost
 
 SETS = ("adult", "chess", "intrusion", "mushroom", "pendigits", "satimage", "spambase")

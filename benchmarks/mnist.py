@@ -15,7 +15,7 @@ import numpy as np
 from accuracy import DEVICE, run_din_hw
 
 from din_hw.model import Model
-from rtl_gen.core import Core
+from rtl_gen.core.core import Core
 from rtl_gen.synthesis import synthesise
 
 

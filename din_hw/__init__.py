@@ -6,14 +6,14 @@ The names in `__all__` are the public interface; docs/python.md describes them.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from din_hw.errors import CheckError, InputError
+from din_hw.base.errors import CheckError, InputError
 from din_hw.version import __version__
 
 if TYPE_CHECKING:
-    from din_hw.estimator import DINClassifier
+    from din_hw.api.estimator import DINClassifier
+    from din_hw.binning.clustering import Clustering, cluster
+    from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
     from din_hw.model import Model
-    from din_hw.paper.matrices import Branch, Leaf, from_matrices
-    from din_hw.prototype.clustering import Clustering, cluster
 
 __all__ = [
     "Branch",
@@ -30,13 +30,13 @@ __all__ = [
 
 # Imported on first use, so that `din-hw --help` does not wait for NumPy.
 _HOMES = {
-    "Branch": "din_hw.paper.matrices",
-    "Clustering": "din_hw.prototype.clustering",
-    "DINClassifier": "din_hw.estimator",
-    "Leaf": "din_hw.paper.matrices",
+    "Branch": "din_hw.methods.paper.matrices",
+    "Clustering": "din_hw.binning.clustering",
+    "DINClassifier": "din_hw.api.estimator",
+    "Leaf": "din_hw.methods.paper.matrices",
     "Model": "din_hw.model",
-    "cluster": "din_hw.prototype.clustering",
-    "from_matrices": "din_hw.paper.matrices",
+    "cluster": "din_hw.binning.clustering",
+    "from_matrices": "din_hw.methods.paper.matrices",
 }
 
 

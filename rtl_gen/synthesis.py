@@ -9,14 +9,14 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Signal
 
-from din_hw import progress
+from din_hw.base import progress
+from din_hw.base.errors import CheckError
+from din_hw.base.processes import telling_line
 from din_hw.design.graph import Design
-from din_hw.errors import CheckError
-from din_hw.processes import telling_line
-from rtl_gen.core import Core
-from rtl_gen.devices import Device, find_device
-from rtl_gen.library import Definition, Library, Ports
-from rtl_gen.yowasp import run_yowasp
+from rtl_gen.core.core import Core
+from rtl_gen.hdl.library import Definition, Library, Ports
+from rtl_gen.tools.devices import Device, find_device
+from rtl_gen.tools.yowasp import run_yowasp
 
 _HARNESS = "din_hw_timing_harness"
 

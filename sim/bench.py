@@ -11,8 +11,8 @@ from cocotb.simtime import get_sim_time
 from cocotb.triggers import RisingEdge
 
 from sim import register_port
+from sim.drivers import LONG_STALL, AxisPorts, PlainPorts, read
 from sim.job import CLOCK_NS, JOB_FILE, RECORD_FILE, Burst, BurstRecord, Job, Record, fetch, store
-from sim.ports import LONG_STALL, AxisPorts, PlainPorts, read
 
 _PATIENCE = 10 * LONG_STALL  # cycles without a transfer, after which a core counts as stuck
 

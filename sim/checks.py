@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import bdtr, bdtrc
 
 from din_hw.design.kernels import Symbols
-from rtl_gen.folder import Manifest
-from rtl_gen.logic import pack
-from rtl_gen.tables import Tables
+from rtl_gen.cells.logic import pack
+from rtl_gen.core.folder import Manifest
+from rtl_gen.plan.tables import Tables
 from sim.job import Burst, BurstRecord, Record
 
 FALSE_ALARM_RATE = 1e-6

@@ -6,11 +6,11 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-from din_hw import progress
-from din_hw.errors import CheckError
-from din_hw.files import write_file
-from din_hw.processes import run_tool, telling_line
-from rtl_gen.folder import CoreFolder
+from din_hw.base import progress
+from din_hw.base.errors import CheckError
+from din_hw.base.files import write_file
+from din_hw.base.processes import run_tool, telling_line
+from rtl_gen.core.folder import CoreFolder
 from sim.job import JOB_FILE, RECORD_FILE, Burst, Job, Record, fetch, store
 from sim.simulators import find_simulator
 

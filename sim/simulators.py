@@ -10,10 +10,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from din_hw import progress
-from din_hw.cache import cache_folder
-from din_hw.errors import CheckError, InputError
-from din_hw.processes import run_tool
+from din_hw.base import progress
+from din_hw.base.cache import cache_folder
+from din_hw.base.errors import CheckError, InputError
+from din_hw.base.processes import run_tool
 
 log = logging.getLogger(__name__)
 

@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from din_hw.data.messages import counted
+from din_hw.base.errors import CheckError, InputError
+from din_hw.base.messages import counted
+from din_hw.data.rows import encode_rows
 from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
-from din_hw.design.law import exact_law
 from din_hw.design.layout import Codes
+from din_hw.design.probabilities import exact_law
 from din_hw.design.simulate import trace
-from din_hw.errors import CheckError, InputError
 from din_hw.model import Model, require_model
-from din_hw.rows import encode_rows
-from din_hw.scores import accuracy
-from rtl_gen.core import Core
-from rtl_gen.folder import CoreFolder, core_folder
-from rtl_gen.reload.fit import loaded_with
-from rtl_gen.tables import Tables, expected_tables
+from din_hw.stats.scores import accuracy
+from rtl_gen.core.core import Core
+from rtl_gen.core.folder import CoreFolder, core_folder
+from rtl_gen.loading.fit import loaded_with
+from rtl_gen.plan.tables import Tables, expected_tables
 from sim import checks
+from sim.gate_level import netlist_fault
 from sim.job import Burst, BurstRecord
-from sim.netlist import netlist_fault
 from sim.runner import run_bench
 from sim.simulators import find_simulator
-from sim.trials import LAW_DRAWS, least_certain_rows, plan_trials
+from sim.traffic import LAW_DRAWS, least_certain_rows, plan_trials
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from din_hw.data.frames import encode_frame, infer_layout
-from din_hw.design.calibration import ScoreLaw
+from din_hw.data.dataframes import encode_frame, infer_layout
+from din_hw.data.samples import Samples
 from din_hw.design.cells import Adder, Argmax, Distance, HardNode, Mixer, Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.layout import CategoryField, Layout, NumberField
+from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
 from din_hw.model import Model
-from din_hw.paper.matrices import Branch, Leaf, from_matrices
-from din_hw.samples import Samples
-from din_hw.settings import CompactSettings
+from din_hw.model.calibration import ScoreLaw
+from din_hw.model.settings import CompactSettings
 
 DIN_HW = str(Path(sys.executable).with_name("din-hw"))
 

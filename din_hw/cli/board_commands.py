@@ -6,9 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
+from din_hw.base.errors import InputError
 from din_hw.cli import console
 from din_hw.cli.options import Json, ModelFile, option
-from din_hw.errors import InputError
 
 Baud = Annotated[int, option("--baud", "N", "The serial link's bits per second.", "Board")]
 Port = Annotated[
@@ -35,12 +35,12 @@ def image(
     as_json: Json = False,
 ) -> None:
     """Give the AXI4-Lite writes that load a model into a reloadable core."""
-    from din_hw.files import write_files
+    from din_hw.base.files import write_files
     from din_hw.model import Model
-    from rtl_gen.folder import CoreFolder
-    from rtl_gen.names import check_core_name
-    from rtl_gen.reload.fit import fit
-    from rtl_gen.reload.image import c_image, hex_image
+    from rtl_gen.core.folder import CoreFolder
+    from rtl_gen.core.names import check_core_name
+    from rtl_gen.loading.fit import fit
+    from rtl_gen.loading.image import c_image, hex_image
 
     if text_format not in (None, "hex", "c"):
         raise InputError(f"unknown format {text_format!r}: choose hex or c")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from din_hw import progress
+from din_hw.base import progress
 
 if TYPE_CHECKING:
     from rich.progress import Progress

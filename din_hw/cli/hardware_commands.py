@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
+from din_hw.base.errors import CheckError
 from din_hw.cli import console
 from din_hw.cli.options import (
     CoreFlags,
@@ -17,7 +18,6 @@ from din_hw.cli.options import (
     Waves,
     option,
 )
-from din_hw.errors import CheckError
 
 Route = Annotated[bool, option("--route/--no-route", None, "Place and route, to find Fmax.")]
 Netlist = Annotated[bool, option("--netlist", None, "Also simulate the synthesised iCE40 netlist.")]
@@ -31,7 +31,7 @@ def generate(model_file: ModelFile, output: Folder, face: CoreFlags, as_json: Js
     """Write the model's Verilog, with a datasheet, a bench, a C header and a FuseSoC core."""
     from din_hw.cli import summaries
     from din_hw.model import Model
-    from rtl_gen.deliver import deliver
+    from rtl_gen.deliver.folder import deliver
 
     model = Model.load(model_file)
     core = face.core(model.design, model.settings)
@@ -51,9 +51,10 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Simulate the Verilog with cocotb, and compare it with the model."""
-    from din_hw.cli import flow, summaries
+    from din_hw.api import build
+    from din_hw.cli import summaries
     from din_hw.model import Model
-    from rtl_gen.folder import core_folder
+    from rtl_gen.core.folder import core_folder
     from sim.runner import waveform_name
     from sim.verification import verify_core
 
@@ -66,7 +67,7 @@ def verify(
     if dump:
         lines.append(("Waveform", str(dump)))
     console.show(asdict(result), lines, as_json)
-    flow.require_pass(result, dump)
+    build.require_pass(result, dump)
 
 
 def prove(
@@ -78,7 +79,7 @@ def prove(
 ) -> None:
     """Prove with Yosys, for all inputs, that the Verilog does what the model says."""
     from din_hw.model import Model
-    from rtl_gen.folder import core_folder
+    from rtl_gen.core.folder import core_folder
     from rtl_gen.proof.prove import prove_core
 
     model = Model.load(model_file)

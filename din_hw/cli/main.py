@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from din_hw.base.errors import CheckError, InputError
 from din_hw.cli import (
     board_commands,
     console,
@@ -17,7 +18,6 @@ from din_hw.cli import (
     whole_job_commands,
 )
 from din_hw.cli.groups import GroupedHelp, with_groups
-from din_hw.errors import CheckError, InputError
 from din_hw.version import __version__
 
 app = typer.Typer(

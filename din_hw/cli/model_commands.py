@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+from din_hw.base.errors import InputError
 from din_hw.cli import console
 from din_hw.cli.board_commands import DEFAULT_BAUD, Baud, Port, Timeout
 from din_hw.cli.options import (
@@ -18,7 +19,6 @@ from din_hw.cli.options import (
     TrainFlags,
     option,
 )
-from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +34,14 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train on every row of DATA, and write a model file."""
-    from din_hw.cli import flow, summaries
+    from din_hw.api import build
+    from din_hw.cli import summaries
 
     settings = training.settings()
     if output.is_dir() or output.resolve() == data.resolve():
         raise InputError(f"cannot write the model to {output}: it is a folder, or the data file")
     loaded = columns.training(data, reading)
-    trained = flow.train(loaded.samples, loaded.target, settings)
+    trained = build.train(loaded.samples, loaded.target, settings)
     trained.model.save(output)
     facts = trained.facts
     lines = [*summaries.training(facts), ("Wrote", str(output)), *summaries.advice(facts)]

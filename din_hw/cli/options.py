@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from din_hw.base.errors import InputError
 from din_hw.cli import data_options as data
 from din_hw.data.options import ColumnOptions, ReadOptions
-from din_hw.errors import InputError
 
 if TYPE_CHECKING:
     from din_hw.data.load import Rows, Training
     from din_hw.design.graph import Design
     from din_hw.model import Model
-    from din_hw.settings import Settings
-    from rtl_gen.core import Core
+    from din_hw.model.settings import Settings
+    from rtl_gen.core.core import Core
 
 
 def option(flag: str, metavar: str | None, text: str, panel: str | None = None) -> Any:
@@ -146,7 +146,7 @@ class TrainFlags:
     ] = None
 
     def settings(self) -> "Settings":
-        from din_hw.settings import make_settings
+        from din_hw.model.settings import make_settings
 
         given = asdict(self)
         for name, kind in (("n_out", int), ("beta", float), ("levels", int)):
@@ -180,11 +180,11 @@ class CoreFlags:
 
     def check(self) -> None:
         """Refuse bad values now, not after training."""
-        from rtl_gen.core import check_core_options
+        from rtl_gen.core.core import check_core_options
 
         check_core_options(**asdict(self))
 
     def core(self, design: "Design", settings: "Settings | None" = None) -> "Core":
-        from rtl_gen.core import Core
+        from rtl_gen.core.core import Core
 
         return Core(design, settings=settings, **asdict(self))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from din_hw.base.errors import CheckError, InputError
 from din_hw.cli import console
 from din_hw.cli.options import (
     ColumnFlags,
@@ -19,10 +20,9 @@ from din_hw.cli.options import (
     option,
 )
 from din_hw.cli.whole_job_commands import TestFile
-from din_hw.errors import CheckError, InputError
 
 if TYPE_CHECKING:
-    from din_hw.parallel import Workers
+    from din_hw.base.parallel import Workers
 
 _MOST_RUNS = 1_000_000
 _WHERE_TO_GET_IT = (
@@ -42,7 +42,7 @@ class WorkerFlags:
     ] = None
 
     def workers(self) -> "Workers":
-        from din_hw.parallel import Workers
+        from din_hw.base.parallel import Workers
 
         return Workers(self.jobs, self.scheduler)
 
@@ -66,7 +66,7 @@ def paper(
         raise InputError(_WHERE_TO_GET_IT)
     if not 1 <= runs <= _MOST_RUNS:
         raise InputError(f"--runs takes 1 to {_MOST_RUNS:,}; got {runs}")
-    from din_hw.cli import paper_study
+    from din_hw.api import paper_study
 
     settings = paper_study.settings(seed, levels)
     workers = parallel.workers()
@@ -99,15 +99,15 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Vary a setting, and give each point's accuracy, rounding error and area."""
-    from din_hw.cli import flow
-    from din_hw.cli.sweep import outputs
-    from din_hw.cli.sweep.grid import make_grid
-    from din_hw.cli.sweep.points import Bench
+    from din_hw.api import build
+    from din_hw.api.sweep import outputs
+    from din_hw.api.sweep.grid import make_grid
+    from din_hw.api.sweep.points import Bench
 
     points = make_grid(training, vary or [])
     workers = parallel.workers()
     Bench.check(face, device if synth else None, route)
-    split = flow.load_split(data, test, columns, reading, training.seed)
+    split = build.load_split(data, test, columns, reading, training.seed)
     bench = Bench(split, face, device if synth else None, route)
     facts = outputs.run(bench, points, workers, output)
     console.show(facts, outputs.summary(facts, output), as_json)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from din_hw.base.messages import counted
 from din_hw.cli.console import Lines
-from din_hw.data.messages import counted
 
 if TYPE_CHECKING:
-    from din_hw.cli.flow import Build
+    from din_hw.api.build import Build
     from rtl_gen.synthesis import Synthesis
     from sim.verification import Verification
 

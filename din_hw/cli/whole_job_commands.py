@@ -41,15 +41,16 @@ def build(
     as_json: Json = False,
 ) -> None:
     """The main job: train, generate, verify, synthesise and report."""
-    from din_hw.cli import flow, summaries
+    from din_hw.api import build
+    from din_hw.cli import summaries
 
     settings = training.settings()
-    tools = flow.Tools(face, simulator, device if synth else None, waves)
-    split = flow.load_split(data, test, columns, reading, settings.seed)
-    result = flow.build(split, settings, tools, output)
+    tools = build.Tools(face, simulator, device if synth else None, waves)
+    split = build.load_split(data, test, columns, reading, settings.seed)
+    result = build.build(split, settings, tools, output)
     lines = [*summaries.build(result), *summaries.advice(result.trained.facts)]
     console.show(result.facts, lines, as_json)
-    flow.require_pass(result.verification, result.waves)
+    build.require_pass(result.verification, result.waves)
 
 
 def demo(
@@ -60,16 +61,17 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Build the paper's core and a compact one from scikit-learn's breast-cancer data."""
-    from din_hw.cli import flow, summaries
-    from din_hw.settings import CompactSettings, PaperSettings
+    from din_hw.api import build
+    from din_hw.cli import summaries
+    from din_hw.model.settings import CompactSettings, PaperSettings
 
-    tools = flow.Tools(CoreFlags(), simulator, device if synth else None)
-    split = flow.demo_split()
+    tools = build.Tools(CoreFlags(), simulator, device if synth else None)
+    split = build.demo_split()
     builds = {
-        settings.method: flow.build(split, settings, tools, output / settings.method)
+        settings.method: build.build(split, settings, tools, output / settings.method)
         for settings in (PaperSettings(), CompactSettings(max_luts=_DEMO_BUDGET))
     }
     facts = {str(method): result.facts for method, result in builds.items()}
     console.show(facts, summaries.side_by_side(list(builds.values())), as_json)
     for result in builds.values():
-        flow.require_pass(result.verification, None)
+        build.require_pass(result.verification, None)

@@ -4,11 +4,11 @@ import logging
 import re
 from collections.abc import Iterator
 
-from din_hw import limits
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.messages import counted, quoted
 from din_hw.data.lines import BLOCK, Lines
-from din_hw.data.messages import counted, quoted
 from din_hw.data.table import Grid, Record, Table, check_bytes, check_size, distinct_names
-from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -14,9 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from din_hw import limits
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.messages import listed, quoted
 from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table
-from din_hw.data.messages import listed, quoted
 from din_hw.data.options import ReadOptions
 from din_hw.data.spelling import spell
 from din_hw.data.table import (
@@ -28,7 +29,6 @@ from din_hw.data.table import (
     distinct_names,
     numbered_names,
 )
-from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
 

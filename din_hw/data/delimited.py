@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, tee
 
+from din_hw.base.errors import InputError
+from din_hw.base.messages import counted, quoted
 from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table, usual_width
 from din_hw.data.lines import BLOCK, Lines
-from din_hw.data.messages import counted, quoted
 from din_hw.data.options import ReadOptions
 from din_hw.data.table import Grid, Record, Table, check_size
-from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from din_hw import limits
-from din_hw.data.cells import Cells, Numbers
-from din_hw.data.frames import stated_codings
-from din_hw.data.messages import annotated, listed
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.messages import annotated, listed
+from din_hw.data.dataframes import stated_codings
 from din_hw.data.options import ColumnOptions
 from din_hw.data.spelling import BLANKS, is_date, is_number, is_quantity, look_alike, may_be_gap
-from din_hw.errors import InputError
+from din_hw.data.values import Cells, Numbers
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import BinaryIO, cast
 from zipfile import ZipFile
 
-from din_hw import limits
+from din_hw.base import limits
+from din_hw.base.errors import InputError
 from din_hw.data.arff import is_arff, read_arff
 from din_hw.data.binary import read_npz, read_parquet, read_workbook
 from din_hw.data.delimited import read_delimited
@@ -15,7 +16,6 @@ from din_hw.data.heading import Expected
 from din_hw.data.lines import Lines
 from din_hw.data.options import ReadOptions
 from din_hw.data.table import Table, check_bytes
-from din_hw.errors import InputError
 
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file; save it as .xlsx or CSV",

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from din_hw.data.messages import counted, quoted
+from din_hw.base.errors import InputError
+from din_hw.base.messages import counted, quoted
 from din_hw.data.options import ReadOptions
 from din_hw.data.spelling import is_date, is_number, may_be_gap
 from din_hw.data.table import Grid, Record, Table, distinct_names, numbered_names, tidy_name
-from din_hw.errors import InputError
 
 log = logging.getLogger(__name__)
 

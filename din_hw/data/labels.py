@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from din_hw import limits
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.messages import counted, listed, quoted
 from din_hw.data import spelling
-from din_hw.data.cells import Cells
 from din_hw.data.features import MANY
-from din_hw.data.messages import counted, listed, quoted
 from din_hw.data.options import ReadOptions
-from din_hw.errors import InputError
+from din_hw.data.values import Cells
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO
 
-from din_hw import limits
+from din_hw.base import limits
+from din_hw.base.errors import InputError
 from din_hw.data.table import check_bytes, check_size
-from din_hw.errors import InputError
 
 BLOCK = 2**21
 TOP_LINES = 100_000

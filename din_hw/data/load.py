@@ -13,20 +13,20 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from din_hw import progress
+from din_hw.base import progress
+from din_hw.base.errors import InputError
+from din_hw.base.messages import counted, listed, quoted, require_columns
 from din_hw.data import spelling
-from din_hw.data.cells import Cells
+from din_hw.data.dataframes import encode_frame, infer_layout, stated_codings
 from din_hw.data.features import choose_features
 from din_hw.data.formats import read_table
-from din_hw.data.frames import encode_frame, infer_layout, stated_codings
 from din_hw.data.heading import Expected
 from din_hw.data.labels import find_classes, match_labels
-from din_hw.data.messages import counted, listed, quoted, require_columns
 from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.samples import Samples
 from din_hw.data.table import Table, numbered_names
+from din_hw.data.values import Cells
 from din_hw.design.layout import CategoryField, Codes, Layout
-from din_hw.errors import InputError
-from din_hw.samples import Samples
 
 log = logging.getLogger(__name__)
 

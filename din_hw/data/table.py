@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as pa_csv
 from numpy.typing import NDArray
 
-from din_hw import limits
-from din_hw.data.messages import listed
-from din_hw.errors import InputError
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.messages import listed
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from din_hw.binning import AUTO_LEVELS, EDGE_RULES, Column
-from din_hw.description.codes import Meter
+from din_hw.binning.axes import MOST_STEPS, SCALES, make_axis
+from din_hw.binning.edges import AUTO_LEVELS, EDGE_RULES, Column
+from din_hw.data.samples import Samples
 from din_hw.design.cells import Argmax, Cell, Distance, HardNode, Quantiser, RandomNode
 from din_hw.design.graph import Design
-from din_hw.prototype.axes import MOST_STEPS, SCALES, make_axis
-from din_hw.samples import Samples
+from din_hw.stats.codes import Meter
 
 KINDS = ("quantiser", "mixer", "random_node", "hard_node", "adder", "distance", "argmax")
 _SPELT_OUT, _WHOLE_RULE, _PART_OF_RULE = range(_WAYS := 3)  # to send a quantiser's edges

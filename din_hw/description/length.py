@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from din_hw.description import codes
+from din_hw.data.samples import Samples
 from din_hw.description.designs import describe
 from din_hw.design.graph import Design
-from din_hw.design.law import exact_law
+from din_hw.design.probabilities import exact_law
 from din_hw.design.simulate import simulate
-from din_hw.samples import Samples
+from din_hw.stats import codes
 
 if TYPE_CHECKING:
     from din_hw.model import Model

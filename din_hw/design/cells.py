@@ -11,8 +11,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from din_hw import limits
-from din_hw.frozen import Frozen, require
+from din_hw.base import limits
+from din_hw.base.frozen import Frozen, require
 
 Symbol = Annotated[int, Field(ge=0, lt=limits.MAX_TABLE_ROWS)]
 

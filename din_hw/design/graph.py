@@ -8,11 +8,11 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from din_hw import limits
+from din_hw.base import limits
+from din_hw.base.frozen import Frozen, require
 from din_hw.design.cells import Cell, HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.layout import Layout
 from din_hw.design.lfsr import Lfsr
-from din_hw.frozen import Frozen, require
 
 _MAX_ALPHABET = 2**24
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from din_hw import limits
-from din_hw.frozen import Frozen, require
+from din_hw.base import limits
+from din_hw.base.frozen import Frozen, require
 
 Codes = NDArray[np.int64]
 """Rows by fields. A signed field's codes are negative here, and two's complement in the word."""

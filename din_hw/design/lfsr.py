@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from din_hw.frozen import Frozen, require
+from din_hw.base.frozen import Frozen, require
 
 # x^degree + x^tap + 1. Each period, 2^degree - 1, is a Mersenne prime, so any leap is coprime to
 # it and an irreducible trinomial is primitive. Taps far from both ends mix the state soonest.

@@ -8,10 +8,10 @@ import numpy as np
 import serial
 from numpy.typing import NDArray
 
-from din_hw import progress
+from din_hw.base import progress
+from din_hw.base.errors import CheckError, InputError
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
-from din_hw.errors import CheckError, InputError
 from din_hw.link import frames
 from din_hw.link.frames import Frame, Kind
 

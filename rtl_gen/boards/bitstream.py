@@ -10,15 +10,15 @@ from amaranth.build import Platform
 from amaranth.hdl import Module, Signal
 from amaranth.lib import io
 
-from din_hw import progress
+from din_hw.base import progress
+from din_hw.base.errors import CheckError
+from din_hw.base.files import staged, write_files
+from din_hw.base.processes import telling_line
 from din_hw.design.graph import Design
-from din_hw.errors import CheckError
-from din_hw.files import staged, write_files
-from din_hw.processes import telling_line
 from rtl_gen.boards.catalogue import Board
 from rtl_gen.boards.link import NAME, clocks_per_bit, link_verilog
-from rtl_gen.library import Definition
-from rtl_gen.yowasp import run_yowasp
+from rtl_gen.hdl.library import Definition
+from rtl_gen.tools.yowasp import run_yowasp
 
 # A line of nextpnr's "Device utilisation". It writes no report for a design that does not fit.
 _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%$", re.MULTILINE)

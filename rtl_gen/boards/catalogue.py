@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from amaranth.build import Platform
 from amaranth_boards import icebreaker, ulx3s
 
-from din_hw.errors import InputError
+from din_hw.base.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from din_hw.link.frames import CRC_BYTES, ESCAPE, ESCAPE_MASK, FLAG
-from rtl_gen.logic import flags
+from rtl_gen.cells.logic import flags
 
 Incoming = wiring.Signature({"byte": Out(8), "valid": Out(1), "end": Out(1), "intact": Out(1)})
 """A frame's bytes, its CRC included. Then `end`, and with it `intact` if the CRC is right."""

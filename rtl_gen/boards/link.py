@@ -3,14 +3,14 @@
 from amaranth.hdl import Module, ResetInserter
 from amaranth.lib.wiring import connect
 
+from din_hw.base.errors import InputError
 from din_hw.design.graph import Design
-from din_hw.errors import InputError
 from din_hw.version import __version__
 from rtl_gen.boards.framing import Deframer, Framer
 from rtl_gen.boards.server import Server
 from rtl_gen.boards.uart import Receiver, Transmitter
-from rtl_gen.core import Core
-from rtl_gen.library import Library, Ports
+from rtl_gen.core.core import Core
+from rtl_gen.hdl.library import Library, Ports
 
 NAME = "din_board"
 

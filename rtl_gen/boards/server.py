@@ -10,9 +10,9 @@ from amaranth.lib.wiring import In, Out
 from din_hw.link import frames
 from din_hw.link.frames import CRC_BYTES, HEADER_BYTES, Kind
 from rtl_gen.boards.framing import Incoming, Outgoing
-from rtl_gen.core import Core
-from rtl_gen.library import Definition
-from rtl_gen.logic import flags
+from rtl_gen.cells.logic import flags
+from rtl_gen.core.core import Core
+from rtl_gen.hdl.library import Definition
 
 
 class Server(wiring.Component):

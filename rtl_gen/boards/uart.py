@@ -8,7 +8,7 @@ from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
 from din_hw.link.frames import BITS_PER_BYTE
-from rtl_gen.logic import flags
+from rtl_gen.cells.logic import flags
 
 
 class Receiver(wiring.Component):

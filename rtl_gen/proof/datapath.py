@@ -15,10 +15,10 @@ from typing import NamedTuple
 from din_hw.design.cells import Adder, Argmax, Cell, Distance, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
+from rtl_gen.plan.schedule import Schedule
 from rtl_gen.proof.claims import Claim, claim
 from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist, Slicer, is_of_bus, require_widths
 from rtl_gen.proof.solver import Goal, Outcome, Solver
-from rtl_gen.schedule import Schedule
 
 # To a SAT solver, two ways of adding many terms are about as hard as trying every case.
 _MOST_ADDED_BITS = 20

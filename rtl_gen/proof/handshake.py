@@ -3,7 +3,7 @@
 The pipeline's answers are left free here, so this proof holds whatever the cells compute.
 """
 
-from rtl_gen.folder import Manifest
+from rtl_gen.core.folder import Manifest
 from rtl_gen.proof.claims import Claim, claim
 from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist
 from rtl_gen.proof.solver import Goal, Outcome, Solver

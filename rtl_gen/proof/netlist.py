@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
 
-from din_hw.errors import CheckError
+from din_hw.base.errors import CheckError
 
 Net = list[int | str]
 Module = dict[str, Any]

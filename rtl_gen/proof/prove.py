@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from din_hw import progress
+from din_hw.base import progress
+from din_hw.base.errors import InputError
 from din_hw.design.graph import Design
-from din_hw.errors import InputError
-from rtl_gen.folder import CoreFolder, Manifest
+from rtl_gen.core.folder import CoreFolder, Manifest
 from rtl_gen.proof.claims import Proof
 from rtl_gen.proof.datapath import Duty, cell_duties, prove_datapath
 from rtl_gen.proof.handshake import prove_handshake

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from din_hw.errors import CheckError
-from din_hw.processes import telling_line
-from rtl_gen.folder import CoreFolder
+from din_hw.base.errors import CheckError
+from din_hw.base.processes import telling_line
+from rtl_gen.core.folder import CoreFolder
 from rtl_gen.proof.netlist import PIPELINE_MARK, Module, Netlist, wiring
-from rtl_gen.templating import templates
-from rtl_gen.yowasp import run_yowasp
+from rtl_gen.tools.templating import templates
+from rtl_gen.tools.yowasp import run_yowasp
 
 _PROVED = ("SAT proof finished - no model found: SUCCESS!", "Induction step proven: SUCCESS!")
 _REFUTED = re.compile(r"model found(?: for base case)?: FAIL!")

@@ -12,10 +12,10 @@ from support import random_codes
 
 from din_hw import Model
 from din_hw.link.client import Link
-from din_hw.paper.matrices import Leaf, from_matrices
+from din_hw.methods.paper.matrices import Leaf, from_matrices
 from rtl_gen.boards.catalogue import BOARDS
 from rtl_gen.boards.link import link_verilog
-from rtl_gen.yowasp import run_yowasp
+from rtl_gen.tools.yowasp import run_yowasp
 
 
 @pytest.fixture(scope="module")

@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import random_codes, random_hard_model
 
+from din_hw.base.errors import CheckError
 from din_hw.design.cells import Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.layout import Layout, NumberField
 from din_hw.design.simulate import simulate
-from din_hw.errors import CheckError
 from din_hw.link import frames
 from din_hw.link.client import TRIES, Link
 from din_hw.link.frames import Frame, Kind, from_wire, to_wire
+from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
 from din_hw.model import Model
-from din_hw.paper.matrices import Branch, Leaf, from_matrices
 from rtl_gen.boards.link import link_verilog
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import plants, random_codes, samples_of
 
-from rtl_gen.yowasp import run_yowasp
+from rtl_gen.tools.yowasp import run_yowasp
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 

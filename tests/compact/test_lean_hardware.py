@@ -7,7 +7,7 @@ from din_hw.design.cells import Adder, Argmax, HardNode, Mixer, Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.layout import Layout, NumberField
 from din_hw.design.simulate import simulate
-from rtl_gen.core import Core
+from rtl_gen.core.core import Core
 from rtl_gen.synthesis import synthesise
 from sim.verification import rtl_answers
 

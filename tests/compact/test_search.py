@@ -6,21 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from din_hw.compact import bitsets
-from din_hw.compact.anneal import Network
-from din_hw.compact.batches import Batch, draw_batch, score
-from din_hw.compact.emit import Emitter
-from din_hw.compact.heads import Ballot, Codebook
-from din_hw.compact.lessons import Lessons
-from din_hw.compact.literals import Literal, LiteralPool
-from din_hw.compact.loss import score_rows
-from din_hw.compact.netlist import Lut, Netlist, copy_of, tidy, with_seedlings
-from din_hw.compact.screen import count_sample, make_screen, rate_candidates
-from din_hw.compact.step import improve, lay_out
-from din_hw.compact.sweep import DRAWS, Rules, make_visit, sweep
+from din_hw.data.samples import Samples
 from din_hw.design.layout import Layout, NumberField
 from din_hw.design.simulate import simulate
-from din_hw.samples import Samples
+from din_hw.methods.compact import bitsets
+from din_hw.methods.compact.anneal import Network
+from din_hw.methods.compact.batches import Batch, draw_batch, score
+from din_hw.methods.compact.emit import Emitter
+from din_hw.methods.compact.heads import Ballot, Codebook
+from din_hw.methods.compact.input_tests import Literal, LiteralPool
+from din_hw.methods.compact.loss import score_rows
+from din_hw.methods.compact.lut_graph import Lut, Netlist, copy_of, tidy, with_seedlings
+from din_hw.methods.compact.refit import DRAWS, Rules, make_visit, sweep
+from din_hw.methods.compact.screen import count_sample, make_screen, rate_candidates
+from din_hw.methods.compact.step import improve, lay_out
+from din_hw.methods.compact.teacher_rows import Lessons
 
 LITERALS, ROWS = 64, 256
 HEADS = [Codebook(3, 3), Ballot(2, 3), Ballot(4, 2)]

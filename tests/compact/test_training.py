@@ -9,19 +9,19 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 from support import plants, random_codes, samples_of
 
-from din_hw.compact import train
-from din_hw.compact.anneal import Run, count_luts, first_network
-from din_hw.compact.batches import score
-from din_hw.compact.bitsets import pack
-from din_hw.compact.emit import Emitter
-from din_hw.compact.heads import Ballot, Codebook
-from din_hw.compact.lessons import make_lessons
-from din_hw.compact.netlist import Builder
-from din_hw.compact.race import candidate_heads, finish
-from din_hw.compact.teacher import train_teacher
-from din_hw.compact.train import train_compact
+from din_hw.data.samples import Samples
 from din_hw.design.simulate import simulate
-from din_hw.samples import Samples
+from din_hw.methods.compact import train
+from din_hw.methods.compact.anneal import Run, count_luts, first_network
+from din_hw.methods.compact.batches import score
+from din_hw.methods.compact.bitsets import pack
+from din_hw.methods.compact.emit import Emitter
+from din_hw.methods.compact.head_choice import candidate_heads, finish
+from din_hw.methods.compact.heads import Ballot, Codebook
+from din_hw.methods.compact.lut_graph import Builder
+from din_hw.methods.compact.teacher import train_teacher
+from din_hw.methods.compact.teacher_rows import make_lessons
+from din_hw.methods.compact.train import train_compact
 from rtl_gen.synthesis import lut_cost
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from din_hw.errors import InputError
+from din_hw.base.errors import InputError
 
 SIZE = 60
 SHUFFLED = np.random.default_rng(0).permutation(SIZE)

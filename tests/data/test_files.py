@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from din_hw import limits
-from din_hw.errors import InputError
+from din_hw.base import limits
+from din_hw.base.errors import InputError
 
 CLEAN = """\
 count,level,colour,class

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from din_hw.data.frames import encode_frame, infer_layout
+from din_hw.base.errors import InputError
+from din_hw.data.dataframes import encode_frame, infer_layout
 from din_hw.data.options import ColumnOptions
-from din_hw.errors import InputError
 
 
 def coded(values, **options):

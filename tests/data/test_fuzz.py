@@ -7,10 +7,10 @@ import os
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from din_hw.base.errors import InputError
 from din_hw.data.formats import read_table
 from din_hw.data.heading import Expected
 from din_hw.data.options import ReadOptions
-from din_hw.errors import InputError
 
 fuzz = settings(
     max_examples=int(os.environ.get("FUZZ", 150)),

@@ -8,9 +8,9 @@ from support import random_codes, random_hard_model, random_tree_model
 
 import rtl_gen
 from din_hw import Model
-from rtl_gen.core import Core
-from rtl_gen.folder import core_folder
-from rtl_gen.yowasp import run_yowasp
+from rtl_gen.core.core import Core
+from rtl_gen.core.folder import core_folder
+from rtl_gen.tools.yowasp import run_yowasp
 from sim.verification import verify_core
 
 KINDS = {

@@ -8,10 +8,10 @@ from support import plants, random_codes, samples_of
 from din_hw import Model
 from din_hw.data.load import load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
-from din_hw.paper import auto
-from din_hw.paper.experiment import Experiment
-from din_hw.settings import make_settings
-from din_hw.training import train_model
+from din_hw.methods.paper import auto
+from din_hw.methods.paper.experiment import Experiment
+from din_hw.methods.train import train_model
+from din_hw.model.settings import make_settings
 from rtl_gen.synthesis import lut_cost
 
 AUTO = {"n_out": "auto", "levels": "auto", "beta": "auto"}
@@ -99,7 +99,7 @@ def test_columns_that_tell_nothing_give_the_commonest_class(columns, equal_cells
 
 
 def test_a_big_table_is_searched_in_part_and_trained_in_full(monkeypatch):
-    monkeypatch.setattr("din_hw.samples._SEARCHED_ROWS", 200)
+    monkeypatch.setattr("din_hw.data.samples._SEARCHED_ROWS", 200)
     samples = samples_of(plants(2000))
     assert 200 <= len(samples.thinned(np.random.default_rng(0))) <= 203
     thinned = train(samples, **AUTO)

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from support import samples_of
 
-from din_hw.description import codes
 from din_hw.description.length import description_length
-from din_hw.settings import make_settings
-from din_hw.training import train_model
+from din_hw.methods.train import train_model
+from din_hw.model.settings import make_settings
+from din_hw.stats import codes
 
 
 def odds(lengths):

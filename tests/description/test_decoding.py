@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 from support import plants, random_codes, random_hard_model, random_tree_model, samples_of
 
-from din_hw.binning import EDGE_RULES, Column
-from din_hw.description.codes import Meter
+from din_hw.binning.axes import SCALES, make_axis
+from din_hw.binning.edges import EDGE_RULES, Column
+from din_hw.data.samples import Samples
 from din_hw.description.designs import KINDS, describe
 from din_hw.design.cells import Adder, Argmax, Distance, HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.graph import Design
-from din_hw.design.law import exact_law
 from din_hw.design.lfsr import allot_draws
-from din_hw.prototype.axes import SCALES, make_axis
-from din_hw.samples import Samples
-from din_hw.settings import make_settings
-from din_hw.training import train_model
+from din_hw.design.probabilities import exact_law
+from din_hw.methods.train import train_model
+from din_hw.model.settings import make_settings
+from din_hw.stats.codes import Meter
 
 
 class Recorder(Meter):

@@ -3,7 +3,7 @@
 import pytest
 from support import random_codes, random_hard_model, random_tree_model
 
-from rtl_gen.core import Core
+from rtl_gen.core.core import Core
 from sim.verification import core_folder, verify_core
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from din_hw import Model
-from rtl_gen.core import Core
+from rtl_gen.core.core import Core
 from rtl_gen.synthesis import synthesise, synthesise_verilog
 
 PARITY = """module parity(input clk, input [3:0] a, output reg y);

@@ -9,9 +9,9 @@ from core_edits import edit, flip_low_bit, wrap
 
 import rtl_gen
 from din_hw import CheckError, Model
-from rtl_gen.logic import pack
-from rtl_gen.schedule import schedule
-from rtl_gen.tables import expected_tables
+from rtl_gen.cells.logic import pack
+from rtl_gen.plan.schedule import schedule
+from rtl_gen.plan.tables import expected_tables
 from sim import checks
 from sim.job import Record
 from sim.runner import bench_failure

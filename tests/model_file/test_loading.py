@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import random_codes, random_hard_model, random_tree_model
 
-from din_hw import InputError, Model, limits
+from din_hw import InputError, Model
+from din_hw.base import limits
 
 MODELS = [random_tree_model(3), random_hard_model(0)]
 

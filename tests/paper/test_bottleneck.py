@@ -5,8 +5,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from din_hw.information import mutual_information
-from din_hw.paper.bottleneck import blahut_arimoto, class_posteriors, critical_beta, fit_node
+from din_hw.methods.paper.bottleneck import (
+    blahut_arimoto,
+    class_posteriors,
+    critical_beta,
+    fit_node,
+)
+from din_hw.stats.information import mutual_information
 
 
 def plain_step(weights, posteriors, matrix, beta):

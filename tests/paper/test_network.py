@@ -8,11 +8,11 @@ import pytest
 from support import plants, random_codes, random_matrix, random_tree_model, samples_of
 
 from din_hw import Branch, InputError, Leaf, from_matrices
-from din_hw.design.law import node_matrix
-from din_hw.information import entropy, joint_counts, mutual_information
-from din_hw.paper.fixed_point import cumulative_thresholds
-from din_hw.settings import PaperSettings
-from din_hw.training import train_model
+from din_hw.design.probabilities import node_matrix
+from din_hw.methods.paper.fixed_point import cumulative_thresholds
+from din_hw.methods.train import train_model
+from din_hw.model.settings import PaperSettings
+from din_hw.stats.information import entropy, joint_counts, mutual_information
 
 
 def test_propagation_gives_the_rows_of_the_kronecker_formula():

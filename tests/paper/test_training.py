@@ -6,9 +6,9 @@ import pytest
 from support import plants, samples_of
 
 from din_hw import InputError
-from din_hw.binning import lloyd_max_edges, quantile_edges, uniform_edges
-from din_hw.settings import make_settings
-from din_hw.training import train_model
+from din_hw.binning.edges import lloyd_max_edges, quantile_edges, uniform_edges
+from din_hw.methods.train import train_model
+from din_hw.model.settings import make_settings
 
 
 def train(samples, **options):

@@ -10,9 +10,9 @@ import rtl_gen
 from din_hw.design.cells import Adder, Argmax, Distance, Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.layout import Layout, NumberField
-from din_hw.paper.matrices import Branch, Leaf, from_matrices
-from rtl_gen.core import Core
-from rtl_gen.folder import CoreFolder, core_folder
+from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
+from rtl_gen.core.core import Core
+from rtl_gen.core.folder import CoreFolder, core_folder
 from rtl_gen.proof.prove import prove_core
 from rtl_gen.proof.solver import read_outcome
 

@@ -6,13 +6,13 @@ import pytest
 from support import plants, samples_of
 
 from din_hw import InputError, Model
+from din_hw.binning.axes import linear_scale, rank_scale
 from din_hw.design.cells import Distance
 from din_hw.design.simulate import trace
-from din_hw.prototype import kernels, search
-from din_hw.prototype.axes import linear_scale, rank_scale
-from din_hw.settings import make_settings
-from din_hw.training import train_model
-from rtl_gen.core import Core
+from din_hw.methods.prototype import kernels, search
+from din_hw.methods.train import train_model
+from din_hw.model.settings import make_settings
+from rtl_gen.core.core import Core
 
 
 def train(samples, **options):

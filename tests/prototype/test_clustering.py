@@ -8,10 +8,10 @@ import pytest
 from support import samples_of
 
 import din_hw
-from din_hw.paper.auto import choices
-from din_hw.prototype.clustering import line_groupings
-from din_hw.settings import make_settings
-from din_hw.training import train_model
+from din_hw.binning.clustering import line_groupings
+from din_hw.methods.paper.auto import choices
+from din_hw.methods.train import train_model
+from din_hw.model.settings import make_settings
 
 
 def blobs(count, columns, rows=60):

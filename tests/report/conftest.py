@@ -3,11 +3,10 @@ from pathlib import Path
 import pytest
 from support import plants, samples_of
 
-from din_hw.cli import flow
 from din_hw.cli.options import CoreFlags
-from din_hw.scores import accuracy
-from din_hw.settings import make_settings
-from din_hw.training import train_model
+from din_hw.methods.train import train_model
+from din_hw.model.settings import make_settings
+from din_hw.stats.scores import accuracy
 from sim.verification import Check, Verification
 
 
@@ -32,7 +31,7 @@ def unsimulated():
     """A model's build, with a stand-in for the simulation and no synthesis."""
 
     def build(model, samples):
-        split = flow.Split("t.csv", "y", samples, samples.codes, samples.labels, "test file")
+        split = build.Split("t.csv", "y", samples, samples.codes, samples.labels, "test file")
         score = accuracy(model.simulate(samples.codes), samples.labels)
         verification = Verification(
             passed=True,
@@ -45,8 +44,8 @@ def unsimulated():
             law_distance=None,
             frequencies=[],
         )
-        trained, core = flow.Trained(model, samples, None), CoreFlags().core(model.design)
-        return flow.Build(split, trained, core, verification, None, Path(), None)
+        trained, core = build.Trained(model, samples, None), CoreFlags().core(model.design)
+        return build.Build(split, trained, core, verification, None, Path(), None)
 
     return build
 

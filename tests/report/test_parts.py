@@ -6,13 +6,13 @@ import pytest
 from sklearn.metrics import mutual_info_score
 from support import random_codes, random_hard_model, random_tree_model
 
-from din_hw.cli.report import bins, drawing, tables
-from din_hw.cli.report.graph import Graph
+from din_hw.data.samples import Samples
 from din_hw.design.cells import Quantiser
 from din_hw.design.layout import CategoryField, NumberField
 from din_hw.design.simulate import trace
-from din_hw.paper.information_flow import InformationFlow
-from din_hw.samples import Samples
+from din_hw.report import bins, drawing, tables
+from din_hw.report.graph import Graph
+from din_hw.stats.information_flow import InformationFlow
 
 
 def quantiser(edges, symbols=None):

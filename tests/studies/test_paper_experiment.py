@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from din_hw.cli import paper_study
+from din_hw.api import paper_study
+from din_hw.base.parallel import Workers
 from din_hw.cli.options import ColumnFlags, ReadFlags
 from din_hw.design.cells import Mixer
-from din_hw.paper.experiment import SCORES, Experiment, binary_scores
-from din_hw.parallel import Workers
+from din_hw.methods.paper.experiment import SCORES, Experiment, binary_scores
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from din_hw.cli import flow
-from din_hw.cli.sweep import findings, points
-from din_hw.errors import CheckError
+from din_hw.api import build
+from din_hw.api.sweep import findings, points
+from din_hw.base.errors import CheckError
 from din_hw.model import Model
-from rtl_gen.core import Core
+from rtl_gen.core.core import Core
 from rtl_gen.synthesis import synthesise
 
 
@@ -24,14 +24,14 @@ def written_rows(folder):
 
 
 def stop_training_at(monkeypatch, bits, error):
-    train = flow.train
+    train = build.train
 
     def stopping(samples, target, settings):
         if settings.threshold_bits in bits:
             raise error
         return train(samples, target, settings)
 
-    monkeypatch.setattr(flow, "train", stopping)
+    monkeypatch.setattr(build, "train", stopping)
 
 
 def test_the_default_sweep_says_how_few_bits_are_enough(sweep, plants_file, tmp_path):

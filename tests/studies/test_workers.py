@@ -9,9 +9,9 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from din_hw import parallel, progress
-from din_hw.errors import CheckError, InputError
-from din_hw.parallel import Workers
+from din_hw.base import parallel, progress
+from din_hw.base.errors import CheckError, InputError
+from din_hw.base.parallel import Workers
 
 
 def loopback_cluster(workers):

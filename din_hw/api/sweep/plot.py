@@ -1,0 +1,87 @@
+"""A sweep's picture: accuracy against area with the Pareto front, and both against the setting."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from din_hw.api.sweep import findings
+from din_hw.api.sweep.grid import flag, value_text
+from din_hw.api.sweep.points import Row
+from din_hw.report.figures import ACCENT, GREY, INK, PALETTE
+
+_MOST_LABELS = 16
+_LEAST_SPAN = 0.02
+
+
+def draw(figure: Figure, rows: Sequence[Row], varied: Sequence[str]) -> None:
+    area = findings.area_key(rows)
+    figure.set_size_inches(11 if area else 6, 5)
+    panels = ["expected_accuracy"] + ["mean_distance"] * any(row["mean_distance"] for row in rows)
+    layout: Any = [["front", panel] if area else [panel] for panel in panels]
+    axes = figure.subplot_mosaic(layout)
+    if area:
+        _front(axes["front"], [row for row in rows if row[area] is not None], varied, area)
+    along = "threshold_bits" if "threshold_bits" in varied else varied[0]
+    for panel in panels:
+        _along_setting(axes[panel], rows, varied, along, panel)
+    accuracy = axes["expected_accuracy"]
+    _scale_for_accuracy(accuracy)
+    if 1 < len(accuracy.lines) <= len(PALETTE):
+        accuracy.legend()
+    if distance := axes.get("mean_distance"):
+        distance.set_yscale("symlog", linthresh=1e-5, linscale=0.5)
+        distance.set(ylabel="Mean distance from float", ylim=(0, 1))
+        if along == "threshold_bits":
+            line = distance.axhline(findings.CLOSE_ENOUGH, color=INK, linestyle=":")
+            distance.legend([line], ["close enough"])
+
+
+def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) -> None:
+    def place(row: Row) -> tuple[float, float]:
+        return row[area], row["expected_accuracy"]
+
+    front = sorted((row for row in rows if row["pareto"]), key=place)
+    axes.plot(*zip(*map(place, rows), strict=True), "o", color=GREY)
+    x, y = zip(*map(place, front), strict=True)
+    axes.step(x, y, "o-", where="post", color=ACCENT, label="Pareto front")
+    axes.set_title(f"Labels: {', '.join(map(flag, varied))}")
+    axes.set(xlabel="Logic cells" if area == "logic_cells" else "LUTs")
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    axes.margins(0.08)
+    axes.set_xlim(left=0)
+    _scale_for_accuracy(axes)
+    axes.legend(loc="best")
+    # The front is labelled first, and a label that would cover another is left out.
+    taken: list[tuple[float, float]] = []
+    for row in [*front, *rows] if len(rows) <= _MOST_LABELS else front:
+        text = ", ".join(value_text(row[name]) for name in varied)
+        across, up = axes.transLimits.transform(place(row))
+        if all(abs(across - a) > 0.018 * len(text) or abs(up - u) > 0.035 for a, u in taken):
+            taken.append((across, up))
+            axes.annotate(text, place(row), (0, 6), textcoords="offset points", ha="center")
+
+
+def _scale_for_accuracy(axes: Axes) -> None:
+    """Never so narrow that a difference of no account looks large."""
+    low, high = axes.get_ylim()
+    high = min(max(high, (low + high + _LEAST_SPAN) / 2), 1 + 0.08 * max(high - low, _LEAST_SPAN))
+    axes.set(ylabel="Expected accuracy", ylim=(min(low, high - _LEAST_SPAN), high))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
+
+
+def _along_setting(
+    axes: Axes, rows: Sequence[Row], varied: Sequence[str], along: str, key: str
+) -> None:
+    # Values are spaced evenly, since they may double at each step or be "auto".
+    values = sorted({row[along] for row in rows}, key=lambda v: (isinstance(v, str), v))
+    for others, group in findings.series(rows, varied, along):
+        x, y = zip(*sorted((values.index(row[along]), row[key]) for row in group), strict=True)
+        label = ", ".join(f"{flag(name)} {value_text(value)}" for name, value in others.items())
+        axes.plot(x, y, "o-", label=label, clip_on=False)
+    stride = -(-len(values) // _MOST_LABELS)
+    axes.set_xticks(range(0, len(values), stride), map(value_text, values[::stride]))
+    axes.set_xlabel(flag(along))

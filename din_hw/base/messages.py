@@ -1,0 +1,42 @@
+"""Short phrases for notices and errors. Users' text is quoted, so a message stays one line."""
+
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
+from itertools import islice
+
+from din_hw.base.errors import InputError
+
+SHOWN = 6
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def _first_few(phrases: Iterable[str], total: int) -> str:
+    more = f" and {total - SHOWN:,} more" if total > SHOWN else ""
+    return ", ".join(islice(phrases, SHOWN)) + more
+
+
+def listed(texts: Collection[str]) -> str:
+    return _first_few(map(quoted, texts), len(texts))
+
+
+def annotated(notes: Mapping[str, object]) -> str:
+    """Names, each with a count or a remark in brackets."""
+    return _first_few((f"{quoted(name)} ({note})" for name, note in notes.items()), len(notes))
+
+
+def require_columns(wanted: Iterable[str], present: Collection[str], problem: str) -> None:
+    """Name the columns that are absent, after the words of `problem`."""
+    if absent := [name for name in wanted if name not in present]:
+        folded = {name.casefold(): name for name in present if name not in wanted}
+        close = get_close_matches(absent[0].casefold(), folded, n=1, cutoff=0.75)
+        hint = f"there is {quoted(folded[close[0]])}" if close else f"there are {listed(present)}"
+        if all(part in present for part in absent[0].split(",")):
+            hint = "repeat the option for each column"
+        raise InputError(f"{problem} {listed(absent)}; {hint}")

@@ -1,0 +1,1 @@
+"""Where the bins of a column lie."""

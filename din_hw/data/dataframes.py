@@ -1,0 +1,180 @@
+"""From a data frame to the fields of the input word, and to their codes."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.messages import annotated, counted, listed, quoted, require_columns
+from din_hw.data import number_coding, spelling
+from din_hw.data.options import ColumnOptions
+from din_hw.design.layout import CategoryField, Codes, Layout, NumberField, bits_for
+
+log = logging.getLogger(__name__)
+
+_NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_SATURATED = "Saturated %s outside the range of their fields: %s."
+_UNSEEN = "Took %s of categories that training never saw as gaps: %s."
+_FILLED = (
+    "Filled %s with training's median or commonest value, for want of a missing code: %s. "
+    "Train with --allow-missing to have one."
+)
+
+
+def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions()) -> Layout:  # noqa: B008
+    """One field for each column: a number or a category, by its dtype unless `columns` says."""
+    series = _by_name(features)
+    if not 1 <= len(series) <= limits.MAX_COLUMNS:
+        raise InputError(f"a model takes 1 to {limits.MAX_COLUMNS:,} columns, not {len(series):,}")
+    codings = stated_codings(columns.inputs)
+    numeric, categorical = {*columns.numeric, *codings}, set(columns.categorical)
+    require_columns(
+        [*numeric, *categorical, *columns.allow_missing], series, "no feature is called"
+    )
+    if both := sorted(numeric & categorical):
+        raise InputError(f"{listed(both)} cannot be both numeric and categorical")
+    fields: list[NumberField | CategoryField] = []
+    steps = {}
+    for name, column in series.items():
+        has_missing = name in columns.allow_missing or bool(column.isna().any())
+        if name in categorical or not (name in numeric or _holds_numbers(name, column)):
+            fields.append(_category_field(name, column, has_missing))
+            continue
+        values = _numbers(name, column)
+        field = _number_field(name, values, codings.get(name), has_missing)
+        fields.append(field)
+        if not number_coding.is_exact(values, field.radix, field.exponent):
+            steps[name] = f"to {1 / field.scale:g}"
+    if stated := {name: steps.pop(name) for name in codings if name in steps}:
+        log.warning("Rounded %s, to fit the stated coding.", annotated(stated))
+    if steps:
+        log.info("Rounded %s; --input states a coding.", annotated(steps))
+    return Layout(fields=tuple(fields))
+
+
+def encode_frame(layout: Layout, features: pd.DataFrame) -> Codes:
+    """The codes of every row. Columns are found by name; values that do not fit are counted."""
+    series = _by_name(features)
+    require_columns(layout.names, series, "the model needs the column")
+    codes = np.empty((len(features), len(layout.fields)), np.int64, order="F")
+    trouble: dict[str, dict[str, int]] = defaultdict(dict)
+    for field, out in zip(layout.fields, codes.T, strict=True):
+        column = series[field.name]
+        if isinstance(field, NumberField):
+            exact = number_coding.rounded(_numbers(field.name, column), field.radix, field.exponent)
+            gaps = np.isnan(exact)
+            exact[gaps] = field.lowest
+            out[:] = np.clip(exact, field.lowest, field.highest_value)
+            counts = {_SATURATED: np.count_nonzero(out != exact)}
+            undefined = gaps
+        else:
+            rows, texts = _factorised(column)
+            out[:] = np.array([*spelling.positions(texts, field.categories), -1])[rows]
+            gaps, undefined = rows < 0, out < 0
+            counts = {_UNSEEN: np.count_nonzero(undefined & ~gaps)}
+        out[undefined] = field.highest if field.has_missing else field.filler
+        counts[_FILLED] = np.count_nonzero(gaps & (not field.has_missing))
+        for message, count in counts.items():
+            if count:
+                trouble[message][field.name] = int(count)
+    for message, where in trouble.items():
+        log.warning(message, counted(sum(where.values()), "cell"), annotated(where))
+    return codes
+
+
+def stated_codings(inputs: Sequence[str]) -> dict[str, str]:
+    """`adc=u12` and its like, by column."""
+    codings = {}
+    for text in inputs:
+        name, _, coding = text.rpartition("=")
+        if not name:
+            raise InputError(f"--input takes COLUMN=CODING, such as adc=u12, not {quoted(text)}")
+        codings[name.strip()] = coding.strip()
+    return codings
+
+
+def _by_name(features: pd.DataFrame) -> dict[str, pd.Series]:
+    series = {str(name): column for name, column in features.items()}
+    if len(series) < features.shape[1]:
+        names = features.columns.map(str)
+        raise InputError(f"more than one column is called {listed(names[names.duplicated()])}")
+    return series
+
+
+def _holds_numbers(name: str, column: pd.Series) -> bool:
+    kind = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
+    if kind.startswith(("date", "time", "period", "complex")):
+        raise InputError(f"column {quoted(name)} holds {kind} values; make them plain numbers")
+    if kind in ("mixed", "mixed-integer"):
+        log.warning("Column %s mixes types, and is taken as categories.", quoted(name))
+    return kind in _NUMBER_KINDS
+
+
+def _numbers(name: str, column: pd.Series) -> NDArray[Any]:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        # Half precision is too coarse to tell a decimal from its neighbours.
+        return column.to_numpy(np.float64 if column.dtype == np.float16 else None)
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(
+            np.float32 if column.dtype == "Float32" else np.float64, na_value=np.nan
+        )
+    rows, texts = _factorised(column)
+    values = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(np.float64)
+    for index in np.flatnonzero(np.isnan(values)):
+        if not spelling.may_be_gap(texts[index]):
+            raise InputError(f"{quoted(texts[index])} in column {quoted(name)} is not a number")
+    return np.append(values, np.nan)[rows]
+
+
+def _factorised(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
+    """For each row an index into the distinct values as text, or -1 for a gap."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        rows, distinct = column.cat.codes.to_numpy(), column.cat.categories
+    else:
+        rows, distinct = pd.factorize(column)
+    return rows, [spelling.spell(value) for value in distinct.to_numpy()]
+
+
+def _number_field(
+    name: str, values: NDArray[Any], coding: str | None, has_missing: bool
+) -> NumberField:
+    present = values[~np.isnan(values)] if values.dtype.kind == "f" else values
+    has_missing |= len(present) < len(values)
+    if coding is None:
+        field = number_coding.infer_number(name, present, has_missing)
+    else:
+        field = number_coding.stated_number(name, coding, has_missing)
+    if not len(present):
+        return field.model_copy(update={"filler": min(0, field.highest_value)})
+    middle = (len(present) - 1) // 2
+    median = number_coding.rounded(
+        np.partition(present, middle)[middle], field.radix, field.exponent
+    )
+    return field.model_copy(
+        update={"filler": int(np.clip(median, field.lowest, field.highest_value))}
+    )
+
+
+def _category_field(name: str, column: pd.Series, has_missing: bool) -> CategoryField:
+    rows, texts = _factorised(column)
+    if len(texts) > limits.MAX_CATEGORIES:
+        raise InputError(
+            f"column {quoted(name)} has {len(texts):,} categories, more than the limit of "
+            f"{limits.MAX_CATEGORIES:,}"
+        )
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    categories = list(dict.fromkeys(texts)) if declared else spelling.in_order(texts)
+    codes = np.array(spelling.positions(texts, categories), np.intp)[rows[rows >= 0]]
+    return CategoryField(
+        name=name,
+        width=bits_for(len(categories) + has_missing),
+        categories=tuple(categories),
+        has_missing=has_missing,
+        filler=int(np.bincount(codes, minlength=1).argmax()),
+    )

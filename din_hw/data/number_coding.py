@@ -1,0 +1,117 @@
+"""Choosing the width and scale of a column of numbers, and coding numbers with them."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.design.layout import NumberField
+
+EXACT_BITS = 20
+"""Decimals keep all their digits if this many bits, and a sign, hold them."""
+ROUNDED_BITS = 16
+"""Otherwise they are rounded to fit this many, sign included, ..."""
+BULK_STEPS = 8
+"""... unless that leaves fewer steps than this to some sixteenth of the distinct values."""
+_MAX_EXPONENT = 300
+
+
+def scaled(values: NDArray[Any], radix: int, exponent: int) -> NDArray[np.float64]:
+    # Dividing by 1000 is exact where multiplying by 0.001 is not.
+    operation = np.multiply if exponent >= 0 else np.divide
+    with np.errstate(over="ignore"):
+        return operation(values, float(radix) ** abs(exponent), dtype=np.float64)
+
+
+def rounded(values: NDArray[Any], radix: int, exponent: int) -> NDArray[np.float64]:
+    """Codes before saturation. Gaps stay NaN."""
+    return np.floor(scaled(values, radix, exponent) + 0.5)
+
+
+def infer_number(name: str, values: NDArray[Any], has_missing: bool) -> NumberField:
+    """The narrowest field that holds the values, at the resolution that they need."""
+    finite = values[np.isfinite(values)] if values.dtype.kind == "f" else values
+    if not len(finite):
+        return NumberField(name=name, width=1, has_missing=has_missing)
+    exponent = _exponent(finite, has_missing)
+    ends = rounded(np.array([finite.min(), finite.max()]), 10, exponent)
+    low, high = map(int, np.clip(ends, -(2.0**40), 2.0**40))
+    # An infinity saturates; a spare code keeps it apart from the finite values.
+    low -= bool(len(finite) < len(values) and np.isneginf(values).any())
+    high += bool(len(finite) < len(values) and np.isposinf(values).any())
+    width = min(_width(low, high + has_missing), limits.MAX_FIELD_BITS)
+    return NumberField(
+        name=name, width=width, signed=low < 0, exponent=exponent, has_missing=has_missing
+    )
+
+
+def stated_number(name: str, coding: str, has_missing: bool) -> NumberField:
+    """The field for `u12`, `s16`, `q8.4` (signed, 12 bits, 4 after the point) or `uq8.4`."""
+    match = re.fullmatch(r"([us])([0-9]{1,3})|(u?q)([0-9]{1,3})\.([0-9]{1,3})", coding.lower())
+    if not match:
+        raise InputError(f"--input {name}: {coding!r} is not a coding like u12, s16, q8.4 or uq8.4")
+    fraction = int(match[5] or 0)
+    width = int(match[2] or match[4]) + fraction
+    if not 1 <= width <= limits.MAX_FIELD_BITS:
+        raise InputError(f"--input {name}: a field has 1 to {limits.MAX_FIELD_BITS} bits")
+    return NumberField(
+        name=name,
+        width=width,
+        signed=not coding.lower().startswith("u"),
+        radix=2 if fraction else 10,
+        exponent=fraction,
+        has_missing=has_missing,
+    )
+
+
+def is_exact(values: NDArray[Any], radix: int, exponent: int) -> bool:
+    """Whether coding loses nothing but the error of the values' own floating-point type."""
+    if values.dtype.kind != "f" and exponent >= 0:
+        return True
+    tolerance = max(float(np.finfo(values.dtype).eps), 1e-13) if values.dtype.kind == "f" else 0
+    for part in (values[:100], values):  # most inexact columns show it at once
+        steps = scaled(part, radix, exponent)
+        with np.errstate(invalid="ignore"):
+            if (np.abs(steps - np.rint(steps)) > tolerance * np.abs(steps)).any():
+                return False
+    return True
+
+
+def _width(low: int, high: int) -> int:
+    if low >= 0:
+        return max(1, high.bit_length())
+    return max((-low - 1).bit_length(), max(high, 0).bit_length()) + 1
+
+
+def _exponent(values: NDArray[Any], has_missing: bool) -> int:
+    low, high = float(values.min()), float(values.max())
+    whole = values.dtype.kind != "f" or bool((values == np.rint(values)).all())
+    if whole and _width(int(low), int(high) + has_missing) <= limits.MAX_FIELD_BITS:
+        return 0
+    size, signed = max(-low, high), low < 0
+    finest = _finest(size, EXACT_BITS)
+    for exponent in range(max(0, finest - 7), finest + 1):  # 20 bits hold no more than 7 digits
+        if is_exact(values, 10, exponent):
+            return exponent
+    exponent = _finest(size, ROUNDED_BITS - signed)
+    distinct = np.unique(values).astype(np.float64)
+    bulk = np.unique(distinct[(len(distinct) - 1) * np.arange(1, 16) // 16])
+    if len(bulk) > 1:
+        step = float(np.diff(bulk / 2).min()) * 2 / BULK_STEPS
+        needed = math.ceil(-math.log10(np.clip(step, 1e-300, 1e300)))
+        # Far outliers saturate rather than flatten the bulk, but the bulk itself must fit.
+        room = _finest(float(np.abs(bulk).max()), limits.MAX_FIELD_BITS - signed)
+        exponent = max(exponent, min(needed, room))
+    while exponent > 0 and is_exact(values, 10, exponent - 1):
+        exponent -= 1
+    return exponent
+
+
+def _finest(size: float, bits: int) -> int:
+    """The largest power of ten that leaves `size` within `bits`, with codes to spare."""
+    exponent = math.floor(math.log10(2**bits - 3) - math.log10(size))
+    return max(-_MAX_EXPONENT, min(exponent, _MAX_EXPONENT))

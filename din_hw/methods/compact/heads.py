@@ -1,0 +1,136 @@
+"""Heads: the last step, from the network's output bits to a class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.special import expit
+
+from din_hw.design.layout import bits_for
+from din_hw.methods.compact.bitsets import Floats, Indices
+from din_hw.methods.compact.loss import CURVE_STEPS, Loss, Rows
+
+_NO_CURVE = np.zeros(1)
+_TABLE_LUTS = {5: 4, 6: 10, 7: 20, 8: 40, 9: 80}  # for one output bit, by input bits
+_MATCH_LUTS = {1: 3, 2: 4.3, 3: 8.5, 4: 9.7}  # to pass on the higher of two counts, by their bits
+_HARDNESS = (0.2, 0.75)  # at the start and the end of a search
+_SHARPNESS = (2.8, 6.5)  # of the softmax, per standard deviation of a count
+
+
+def _hardness(progress: float) -> float:
+    return _HARDNESS[0] + (_HARDNESS[1] - _HARDNESS[0]) * progress
+
+
+def _soft_error(probability: Floats, hardness: float) -> Floats:
+    """Runs from the log loss, at `hardness` 0, to the chance of a wrong answer, at 1."""
+    return (1 - probability**hardness) / hardness
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """The outputs spell a symbol, and a table gives each symbol's class."""
+
+    classes: int
+    bits: int
+
+    @property
+    def groups(self) -> Indices:
+        return np.zeros(self.bits, np.int64)
+
+    @property
+    def worths(self) -> Indices:
+        return 2 ** np.arange(self.bits)
+
+    @property
+    def price(self) -> int:
+        # One bit can only be copied or inverted.
+        return bits_for(self.classes) * _TABLE_LUTS.get(self.bits, 1) if self.bits > 1 else 1
+
+    def depth(self, budget: int) -> int:
+        """The LUTs allowed on a path to an output. With the table's, they fill three stages."""
+        return 8
+
+    def counts(self, rows: Rows) -> Floats:
+        """Weight by class and symbol."""
+        cells = rows.labels * 2**self.bits + rows.scores[0]
+        counts = np.bincount(cells, rows.weights, self.classes * 2**self.bits)
+        return counts.astype(float).reshape(self.classes, -1)
+
+    def answers(self, rows: Rows) -> Indices:
+        return self.counts(rows).argmax(axis=0)[rows.scores[0]]
+
+    def loss(self, rows: Rows | None = None, progress: float = 1.0) -> Loss:
+        """Each symbol's class law follows `rows`. The loss nears the error rate with `progress`."""
+        if rows is None:
+            counts = np.ones((self.classes, 2**self.bits))
+        else:
+            counts = self.counts(rows)
+            # Two classes that came to share their symbols would never part again.
+            classes, homes = linear_sum_assignment(counts, maximize=True)
+            counts[classes, homes] += max(0, 2 - 7 * progress) * counts.sum(axis=1)[classes]
+            # A rare symbol borrows from those one bit away, or no row would ever move to it.
+            symbols = np.arange(2**self.bits)
+            near = np.sum([counts[:, symbols ^ worth] for worth in self.worths], axis=0) + 1e-9
+            counts = counts + 1e-3 * counts.sum() / len(symbols) * near / near.sum(axis=0) + 1e-12
+        hardness = _hardness(progress)
+        sharpened = (counts / counts.max(axis=0)) ** (1 / (1 - hardness))
+        table = _soft_error(sharpened / sharpened.sum(axis=0), hardness)
+        return Loss(self.groups, self.worths, table, _NO_CURVE)
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """Each output is a vote. Two classes share one count; otherwise the highest count wins."""
+
+    classes: int
+    bits: int
+    """Of each count."""
+
+    @property
+    def votes(self) -> int:
+        return 2**self.bits - 1
+
+    @property
+    def counters(self) -> int:
+        return 1 if self.classes == 2 else self.classes
+
+    @property
+    def groups(self) -> Indices:
+        return np.repeat(np.arange(self.counters), self.votes)
+
+    @property
+    def worths(self) -> Indices:
+        return np.ones(self.counters * self.votes, np.int64)
+
+    @property
+    def price(self) -> int:
+        """Of the adders and the argmax, as `rtl_gen.cells` builds them."""
+        adders = sum(max(2, level) << self.bits - 1 - level for level in range(1, self.bits))
+        if self.classes == 2:
+            return adders - (self.bits - 1)  # a majority is the count's top bit
+        matches = (self.classes - 1) * _MATCH_LUTS.get(self.bits, 3 * self.bits + 1)
+        return self.classes * adders + round(matches) - self.bits
+
+    def depth(self, budget: int) -> int:
+        """As shallow as the votes can be: that searches better, and needs fewer flip-flops."""
+        per_vote = (budget - self.price) / len(self.groups)
+        return 3 if per_vote < 8 else 4 if per_vote < 20 else 6
+
+    def answers(self, rows: Rows) -> Indices:
+        if self.classes == 2:
+            return (2 * rows.scores[0] > self.votes).astype(np.int64)
+        return rows.scores.argmax(axis=0)
+
+    def loss(self, rows: Rows | None = None, progress: float = 1.0) -> Loss:
+        hardness = _hardness(progress)
+        scale = _SHARPNESS[0] * (_SHARPNESS[1] / _SHARPNESS[0]) ** progress / self.votes**0.5
+        leads = np.arange(self.votes + 1) - self.votes / 2
+        if self.classes == 2:
+            table = _soft_error(expit(scale * np.outer([-1, 1], leads)), hardness)
+            return Loss(self.groups, self.worths, table, _NO_CURVE)
+        ties = np.array([[-0.5], [0], [0.5]]) * hardness
+        curve = _soft_error(((np.arange(CURVE_STEPS + 1) + 0.5) / CURVE_STEPS) ** 2, hardness)
+        return Loss(self.groups, self.worths, np.exp(scale * (leads + ties)), curve)
+
+
+Head = Codebook | Ballot

@@ -1,0 +1,214 @@
+"""Literals: the yes-or-no questions about one field that the network may ask, and their prices."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.tree import DecisionTreeClassifier
+
+from din_hw.data.samples import Samples
+from din_hw.design.layout import CategoryField, Codes, InputField, Layout, NumberField
+from din_hw.methods.compact.bitsets import WORD, Bits, Indices, pack, words_for
+from din_hw.methods.compact.lut_graph import ALL_ONES, INPUT_TABLES, Builder, Lut, copy_of
+from din_hw.methods.compact.wiring import FAN_IN, OUT_OF_REACH
+
+_MAX_LITERALS = 3072
+_MAX_FIELDS = 1024
+_RAW_BITS = 8  # of a field, from the top: a quantiser needs 2^k - 1 edges to name the k-th
+_QUANTILES = 16
+_COMMON_CATEGORIES = 32
+_MULTIPLEXER = 0xCACA  # the third input chooses between the first two
+
+
+class Literal(NamedTuple):
+    """True for the codes that have reached an odd number of `edges`, unless `inverted`."""
+
+    field: int
+    edges: tuple[int, ...]
+    inverted: bool = False
+
+    def holds(self, codes: Indices) -> NDArray[np.bool_]:
+        return (np.searchsorted(self.edges, codes, side="right") & 1) != self.inverted
+
+
+@dataclass(frozen=True)
+class LiteralPool:
+    """Literal i is the network's signal i. The first is never true."""
+
+    layout: Layout
+    literals: tuple[Literal, ...]
+    prices: Indices
+    """Padded to whole words with signals that nobody can afford."""
+
+    def __len__(self) -> int:
+        return len(self.prices)
+
+    def values(self, codes: Codes) -> Bits:
+        """Each literal's bit set, for a whole number of words of rows."""
+        values = np.zeros((len(self), len(codes) // WORD), np.int64)
+        for field, signals in self._signals_by_field.items():
+            column = np.ascontiguousarray(codes[:, field])
+            offsets = column - self.layout.fields[field].lowest
+            for signal in signals:
+                literal = self.literals[signal]
+                if len(literal.edges) == 1:
+                    flags = (column >= literal.edges[0]) != literal.inverted
+                else:
+                    ignored = self.layout.fields[field].width - self._span(literal)
+                    flags = self._truth(literal)[offsets >> ignored]
+                values[signal] = pack(flags)
+        return values
+
+    def expand(self, builder: Builder, signal: int) -> Lut:
+        """Rebuild a literal from the field's own bits, so that the search can refine it."""
+        if not self.prices[signal]:
+            return copy_of(signal)
+        literal = self.literals[signal]
+        bits = self._raw_bits[literal.field][: self._span(literal)]
+        if len(bits) < self._span(literal):
+            return copy_of(signal)
+        wires = [copy_of(bit) for bit in bits]
+        if self.literals[bits[0]].inverted:  # a sign bit
+            wires[0] = Lut((bits[0],), INPUT_TABLES[0] ^ ALL_ONES)
+        return _decompose(builder, self._truth(literal).tolist(), wires)
+
+    def _span(self, literal: Literal) -> int:
+        return _span(self.layout.fields[literal.field], literal)
+
+    def _truth(self, literal: Literal) -> NDArray[np.bool_]:
+        return _truth(self.layout.fields[literal.field], literal)
+
+    @cached_property
+    def _signals_by_field(self) -> dict[int, list[int]]:
+        signals: dict[int, list[int]] = {}
+        for signal, literal in enumerate(self.literals[1:], 1):
+            signals.setdefault(literal.field, []).append(signal)
+        return signals
+
+    @cached_property
+    def _raw_bits(self) -> dict[int, list[int]]:
+        """Each field's free literals, which are its bits from the top down."""
+        by_field = self._signals_by_field.items()
+        return {field: [s for s in signals if not self.prices[s]] for field, signals in by_field}
+
+
+def choose_literals(samples: Samples, importances: NDArray[np.float64]) -> LiteralPool:
+    """Where there are too many, the more important fields get more."""
+    splits = _tree_splits(samples)
+    ranked: list[tuple[float, int, Literal]] = []
+    for index in np.argsort(-importances, kind="stable")[:_MAX_FIELDS].tolist():
+        field, column = samples.layout.fields[index], samples.codes[:, index]
+        if column.min() == column.max():
+            continue
+        bits = _bits(index, field, column)
+        if isinstance(field, NumberField):
+            edges = _thresholds(field, np.sort(column), splits.get(index, []))
+            others = [Literal(index, (edge,)) for edge in edges]
+        else:
+            others = list(_subsets(index, field, column, samples.labels))
+        priced = dict.fromkeys(bits[:FAN_IN], 0)
+        taken = {bit.edges for bit in bits}
+        priced |= {other: _price(field, other) for other in others if other.edges not in taken}
+        priced |= dict.fromkeys(bits[FAN_IN:], 0)
+        for rank, (literal, price) in enumerate(priced.items(), 1):
+            ranked.append((-importances[index] / rank**2, price, literal))
+    # Both sorts are stable, which keeps each field's bits in order.
+    kept = sorted(ranked, key=lambda entry: entry[0])[: _MAX_LITERALS - 1]
+    kept.sort(key=lambda entry: entry[1])
+    prices = np.full(WORD * words_for(len(kept) + 1), OUT_OF_REACH)
+    prices[: len(kept) + 1] = [0, *(price for _, price, _ in kept)]
+    return LiteralPool(samples.layout, (Literal(0, ()), *(entry[2] for entry in kept)), prices)
+
+
+def _bits(index: int, field: InputField, column: Indices) -> list[Literal]:
+    """The field's top bits. None if the data leave half of it unused: they would wrap around."""
+    middle = field.lowest + 2 ** (field.width - 1)
+    if not column.min() < middle <= column.max():
+        return []
+    steps = [2 ** (field.width - k) for k in range(1, min(field.width, _RAW_BITS) + 1)]
+    edges = [tuple(range(field.lowest + step, field.highest + 1, step)) for step in steps]
+    return [Literal(index, bit, field.lowest < 0 and len(bit) == 1) for bit in edges]
+
+
+def _thresholds(field: NumberField, ordered: Indices, splits: list[int]) -> list[int]:
+    """Round thresholds between quantiles, a tree's `splits`, and all that one LUT can test."""
+    step = 2 ** max(0, field.width - FAN_IN)
+    edges = set(range((int(ordered[0]) // step + 1) * step, int(ordered[-1]) + 1, step))
+    marks = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES + 1).astype(int)])
+    values = np.unique(ordered)
+    # The ends are often special: zero, saturated or missing.
+    gaps: list[Iterable[int]] = [*pairwise(marks), values[:2], values[-2:]]
+    above = np.searchsorted(values, splits, side="right").clip(1, len(values) - 1)
+    gaps += zip(values[above - 1], values[above], strict=True)
+    for low, high in gaps:
+        low, high = int(low) - field.lowest, int(high) - field.lowest
+        dropped = (low ^ high).bit_length() - 1
+        edges.add((high >> dropped << dropped) + field.lowest)
+    return sorted(edges, key=lambda edge: (_span(field, Literal(0, (edge,))), edge))
+
+
+def _tree_splits(samples: Samples) -> dict[int, list[int]]:
+    """By field, the codes just below a decision tree's cuts, which quantiles can miss."""
+    tried = min(64, samples.codes.shape[1])
+    tree = DecisionTreeClassifier(max_leaf_nodes=128, max_features=tried, random_state=0)
+    nodes = tree.fit(samples.codes, samples.labels).tree_
+    splits: dict[int, list[int]] = {}
+    for field, threshold in zip(nodes.feature, nodes.threshold, strict=True):
+        splits.setdefault(int(field), []).append(int(np.floor(threshold)))
+    return splits
+
+
+def _subsets(
+    index: int, field: CategoryField, column: Indices, labels: Indices
+) -> Iterator[Literal]:
+    """Single categories, and those in which a class is more common than some level."""
+    counts = np.zeros((field.highest + 1, labels.max() + 1))
+    np.add.at(counts, (column, labels), 1)
+    sizes = counts.sum(axis=1)
+    common = np.argsort(-sizes, kind="stable")[: min(_COMMON_CATEGORIES, np.count_nonzero(sizes))]
+    subsets = [np.arange(len(sizes)) == category for category in common]
+    if field.width <= _RAW_BITS:
+        classes = np.argsort(-counts.sum(axis=0), kind="stable")[:FAN_IN]
+        for label in classes[: 1 if counts.shape[1] == 2 else None]:
+            rates = (counts[:, label] + counts[:, label].sum() / len(column)) / (sizes + 1)
+            levels = np.unique(rates[common])[1:]
+            subsets += [rates >= level for level in levels[:: 1 + len(levels) // 16]]
+    for subset in subsets:
+        yield Literal(index, tuple((np.flatnonzero(np.diff(subset)) + 1).tolist()))
+
+
+def _span(field: InputField, literal: Literal) -> int:
+    """How many of the field's bits, from the top, decide the literal."""
+    offsets = 2**field.width
+    for edge in literal.edges:
+        offsets |= edge - field.lowest
+    return field.width + 1 - (offsets & -offsets).bit_length()
+
+
+def _truth(field: InputField, literal: Literal) -> NDArray[np.bool_]:
+    """The literal for each value of the bits that decide it."""
+    step = 2 ** (field.width - _span(field, literal))
+    return literal.holds(np.arange(field.lowest, field.highest + 1, step))
+
+
+def _price(field: InputField, literal: Literal) -> int:
+    span = _span(field, literal)
+    if len(literal.edges) == 1 or span <= FAN_IN or span > _RAW_BITS:
+        return max(1, -(-(span - 1) // (FAN_IN - 1)))
+    builder = Builder(span + 1)
+    bits = [copy_of(bit + 1) for bit in range(span)]
+    netlist = builder.finish([_decompose(builder, _truth(field, literal).tolist(), bits)])
+    return max(1, sum(lut.price for lut in netlist.luts))
+
+
+def _decompose(builder: Builder, truth: list[bool], bits: list[Lut]) -> Lut:
+    """Shannon's expansion of a truth table by `bits`, the most significant first."""
+    if len(set(truth)) == 1:
+        return Lut((), ALL_ONES * truth[0])
+    half = len(truth) // 2
+    halves = [_decompose(builder, part, bits[1:]) for part in (truth[:half], truth[half:])]
+    return builder.join(_MULTIPLEXER, [*halves, bits[0]])

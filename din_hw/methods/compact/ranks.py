@@ -1,0 +1,79 @@
+"""Rows as points in space, for the parts of training that need distances."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from din_hw.data.samples import Samples
+from din_hw.design.layout import Codes, NumberField
+from din_hw.methods.compact.bitsets import Floats, Indices
+
+Points = NDArray[np.float32]
+
+_MOST_AXES = 768
+_MOST_CATEGORIES = 16  # of one field
+_MOST_MARKS = 256
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """A number's rank among the `marks`, from 0 to 1, or else whether a field has one code."""
+
+    field: int
+    marks: Indices
+    is_rank: bool
+
+    def places(self, column: Indices) -> NDArray[np.floating]:
+        if not self.is_rank:
+            return 0.5 * (column == self.marks[0])
+        low, high = self.marks[0], self.marks[-1]
+        ranks = np.linspace(0, 1, len(self.marks))
+        if high - low > len(column):
+            return np.interp(column, self.marks, ranks)
+        return np.interp(np.arange(low, high + 1), self.marks, ranks).take(
+            column - low, mode="clip"
+        )
+
+
+@dataclass(frozen=True)
+class RankCoding:
+    """Ranks make heavy tails harmless, and the more important fields get the longer axes."""
+
+    axes: tuple[_Axis, ...]
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def of(cls, samples: Samples, importances: Floats) -> Self:
+        axes: list[_Axis] = []
+        for index in np.argsort(-importances, kind="stable").tolist():
+            if len(axes) < _MOST_AXES and (importances[index] or not axes):
+                axes += _axes(samples, index)
+        columns = (axis.places(samples.codes[:, axis.field]) for axis in axes)
+        centres, spreads = np.array([(column.mean(), column.std()) for column in columns]).T
+        scales = importances[[axis.field for axis in axes]] ** 0.5 + 1e-9
+        # On average, the points lie about as far out as those of a few standardised fields.
+        scales *= min(len(axes), 32) ** 0.5 / max(np.linalg.norm(scales * spreads), 1e-18)
+        return cls(tuple(axes), centres, scales)
+
+    def __call__(self, codes: Codes) -> Points:
+        columns = np.ascontiguousarray(codes.T)
+        points = np.empty((len(self.axes), len(codes)), np.float32)
+        for line, axis, centre, scale in zip(
+            points, self.axes, self.centres, self.scales, strict=True
+        ):
+            line[:] = (axis.places(columns[axis.field]) - centre) * scale
+        return np.ascontiguousarray(points.T)
+
+
+def _axes(samples: Samples, index: int) -> list[_Axis]:
+    field = samples.layout.fields[index]
+    values, counts = np.unique(samples.codes[:, index], return_counts=True)
+    if not isinstance(field, NumberField):
+        common = values[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
+        return [_Axis(index, code, is_rank=False) for code in common[:, None]]
+    gaps = [_Axis(index, values[-1:], is_rank=False)] * int(values[-1] > field.highest_value)
+    marks = values[:: -(-len(values) // _MOST_MARKS)]
+    return [_Axis(index, marks, is_rank=True), *gaps]

@@ -1,0 +1,147 @@
+"""A software model, far too large for the budget, whose answers the network learns to copy.
+
+It smooths out noisy labels, and can label any number of made-up rows, so that a search with
+thousands of free choices has little to overfit.
+"""
+
+import warnings
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from din_hw.data.samples import Samples
+from din_hw.design.layout import Codes
+from din_hw.methods.compact.bitsets import Floats
+from din_hw.methods.compact.ranks import RankCoding
+
+_FEWEST_TO_COMPARE = 100  # rows; with fewer, a held-out part says nothing
+_MOST_TO_COMPARE = 20_000
+_HELD_OUT_ENOUGH = 400  # rows; smaller tables hold out several parts in turn
+_FOLDS = 4
+_MOST_TO_BOOST = 2_000  # fields times classes
+_MOST_LEAF_ENTRIES = 30_000_000  # in a whole forest; a leaf holds a number per class
+_SHARES = 4
+_INTERRUPTED = "Training interrupted by user"
+
+
+@dataclass(frozen=True)
+class Teacher:
+    classes: int
+    members: tuple[tuple[float, Any], ...]
+    """Each scikit-learn classifier with its share of the vote."""
+    importances: Floats
+    """Of the fields; they sum to 1, unless no field varies."""
+
+    def probabilities(self, codes: Codes) -> Floats:
+        votes = [share * _predict(model, codes, self.classes) for share, model in self.members]
+        return np.sum(votes, axis=0)
+
+
+def train_teacher(samples: Samples, rng: np.random.Generator) -> Teacher:
+    """Forests, boosted trees and a perceptron, mixed as held-out rows suggest."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        # The perceptron would swallow Ctrl-C, warn, and leave itself half trained.
+        warnings.filterwarnings("error", _INTERRUPTED)
+        try:
+            return _train(samples, rng)
+        except UserWarning as warning:
+            if str(warning).startswith(_INTERRUPTED):
+                raise KeyboardInterrupt from None
+            raise
+
+
+def _train(samples: Samples, rng: np.random.Generator) -> Teacher:
+    seed = int(rng.integers(2**31))
+    forest = _forest(samples, 1, seed).fit(samples.codes, samples.labels)
+    classes, importances = len(samples.classes), forest.feature_importances_
+    if len(samples) < _FEWEST_TO_COMPARE or not importances.any():
+        return Teacher(classes, ((1.0, forest),), importances)
+    trial = samples.take(rng.permutation(len(samples))[:_MOST_TO_COMPARE])
+    shares = _best_shares(trial, seed)
+    members = [(shares[0], forest)] if shares[0] else []
+    for share, model in zip(shares[1:], _rivals(samples, importances, seed), strict=False):
+        if share:
+            members.append((share, model.fit(samples.codes, samples.labels)))
+    return Teacher(classes, tuple(members), importances)
+
+
+def _rivals(samples: Samples, importances: Floats, seed: int) -> list[Any]:
+    """The untrained members other than the first forest, each sized for the table."""
+    rows, fields = samples.codes.shape
+    classes = len(samples.classes)
+    coding = RankCoding.of(samples, importances)
+    batch = int(np.clip(rows // 8, 16, 128))
+    perceptron = MLPClassifier(
+        (int(np.clip(rows // 16, 32, 256)),),
+        alpha=min(0.3, 30 / rows) * batch / 128,
+        batch_size=batch,
+        learning_rate_init=float(np.clip(0.2 / rows**0.5, 0.001, 0.01)),
+        max_iter=int(np.clip(300_000 // rows, 15, 40)),
+        random_state=seed,
+    )
+    boosted = HistGradientBoostingClassifier(
+        learning_rate=0.15,
+        max_iter=int(np.clip(min(rows // 10, 400 // classes), 20, 160)),
+        max_leaf_nodes=int(np.clip(rows // 100, 4, 31)),
+        min_samples_leaf=10,
+        l2_regularization=1.0,
+        max_features=0.5,
+        early_stopping=False,
+        random_state=seed,
+    )
+    return [
+        _forest(samples, 8, seed),
+        make_pipeline(FunctionTransformer(coding), perceptron),
+        *[boosted] * (fields * classes <= _MOST_TO_BOOST and classes <= 32),
+    ]
+
+
+def _forest(samples: Samples, leaf_rows: int, seed: int) -> ExtraTreesClassifier:
+    rows, fields = samples.codes.shape
+    trees = int(np.clip(rows // 5, 16, 64))
+    crowding = rows * len(samples.classes) * trees // (4 * _MOST_LEAF_ENTRIES)
+    # Large leaves are for noisy labels, where a split on the wrong field costs the most.
+    tried = min(0.3, 16 / fields) if leaf_rows == 1 else min(1.0, 100_000 / rows / fields)
+    return ExtraTreesClassifier(
+        trees,
+        max_features=max(fields**-0.5, tried),
+        min_samples_leaf=leaf_rows + crowding,
+        random_state=seed,
+    )
+
+
+def _best_shares(samples: Samples, seed: int) -> Floats:
+    """The members' shares, in quarters, that give the least squared error on held-out rows."""
+    classes, fold = len(samples.classes), np.arange(len(samples)) % _FOLDS
+    misses = []
+    for turn in range(min(_FOLDS, -(-_HELD_OUT_ENOUGH * _FOLDS // len(samples)))):
+        held = samples.take(np.flatnonzero(fold == turn))
+        taught = samples.take(np.flatnonzero(fold != turn))
+        forest = _forest(taught, 1, seed).fit(taught.codes, taught.labels)
+        if not forest.feature_importances_.any():
+            return np.ones(1)
+        others = _rivals(taught, forest.feature_importances_, seed)
+        models = [forest, *(model.fit(taught.codes, taught.labels) for model in others)]
+        truth = np.eye(classes)[held.labels]
+        misses.append([(_predict(m, held.codes, classes) - truth).ravel() for m in models])
+    by_model = np.concatenate(misses, axis=1)
+    products, count = by_model @ by_model.T, len(by_model)
+    mixes = [
+        np.bincount(mix, minlength=count) / _SHARES
+        for mix in combinations_with_replacement(range(count), _SHARES)
+    ]
+    return min(mixes, key=lambda shares: shares @ products @ shares)
+
+
+def _predict(model: Any, codes: Codes, classes: int) -> Floats:
+    probabilities = np.zeros((len(codes), classes))
+    probabilities[:, model.classes_] = model.predict_proba(codes)
+    return probabilities

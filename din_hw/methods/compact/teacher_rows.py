@@ -1,0 +1,108 @@
+"""The rows that the search sees: training rows and made-up neighbours, labelled by the teacher."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from din_hw.data.samples import Samples
+from din_hw.design.layout import Codes, NumberField
+from din_hw.methods.compact import bitsets
+from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices
+from din_hw.methods.compact.input_tests import LiteralPool, choose_literals
+from din_hw.methods.compact.out_of_range import find_tails
+from din_hw.methods.compact.ranks import Points, RankCoding
+from din_hw.methods.compact.teacher import Teacher
+
+_NEIGHBOURS = 16
+_NEIGHBOURHOOD = 8192  # rows among which neighbours are sought, to keep the time linear
+_CHUNK_CELLS = 1 << 21
+_REAL_SHARE = 0.05  # besides each training row once
+_JITTER = 0.7  # of the distance between a row and its partner
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Rows in random order, a whole number of words of them."""
+
+    pool: LiteralPool
+    by_literal: Bits
+    by_row: Bits
+    labels: Indices
+    weights: Floats
+    """How much more probable the label is than the next best answer."""
+    lut_worth: float
+    """The least fall in the error for which a LUT is spent."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+def make_lessons(
+    samples: Samples, teacher: Teacher, class_weights: Floats, words: int, rng: np.random.Generator
+) -> Lessons:
+    """Each class is drawn as often as its weight asks."""
+    pool, count = choose_literals(samples, teacher.importances), words * WORD
+    row_weights = class_weights[samples.labels]
+    # Systematic sampling uses every row equally often.
+    marks = (np.arange(count) + 0.5) * row_weights.sum() / count
+    origins = rng.permutation(np.searchsorted(np.cumsum(row_weights), marks))
+    is_real = rng.random(count) < _REAL_SHARE
+    is_real[np.unique(origins, return_index=True)[1]] = True
+    neighbours = _neighbours(RankCoding.of(samples, teacher.importances)(samples.codes), rng)
+    known = teacher.probabilities(samples.codes)
+    tails = find_tails(samples, teacher.importances)
+
+    by_literal = np.empty((len(pool), words), np.int64)
+    labels, weights = np.empty(count, np.int64), np.empty(count)
+    doubt = 0.0
+    step = WORD * max(16, _CHUNK_CELLS // WORD // max(samples.codes.shape[1], teacher.classes))
+    for start in range(0, count, step):
+        part = slice(start, start + step)
+        codes, gains = samples.codes[origins[part]], known[origins[part]]
+        made_up = np.flatnonzero(~is_real[part])
+        if len(made_up):
+            sources = origins[part][made_up]
+            partners = neighbours[sources, rng.integers(neighbours.shape[1], size=len(sources))]
+            blends = _blend(samples, sources, partners, rng)
+            for tail in tails:
+                tail.stretch(blends, rng)
+            codes[made_up], gains[made_up] = blends, teacher.probabilities(blends)
+        gains *= class_weights
+        gains /= gains.sum(axis=1, keepdims=True)
+        runner_up, best = np.partition(gains, -2, axis=1)[:, -2:].T
+        labels[part], weights[part] = gains.argmax(axis=1), best - runner_up
+        doubt += (1 - best).sum() / count
+        by_literal[:, start // WORD : (start + step) // WORD] = pool.values(codes)
+    by_row = np.empty((count, len(pool) // WORD), np.int64)
+    bitsets.transpose(by_literal, by_row, 0, len(pool) // WORD)
+    # A LUT must put right a fraction of a training row, and more where the teacher is unsure.
+    lut_worth = (0.03 + doubt / 2) / len(samples)
+    return Lessons(pool, by_literal, by_row, labels, weights, lut_worth)
+
+
+def _neighbours(points: Points, rng: np.random.Generator) -> Indices:
+    """For each row, some rows near it."""
+    groups = np.array_split(rng.permutation(len(points)), -(-len(points) // _NEIGHBOURHOOD))
+    count = min(_NEIGHBOURS, len(groups[-1]) - 1)
+    neighbours = np.empty((len(points), count), np.int64)
+    for group in groups:
+        search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points[group])
+        neighbours[group] = group[search.kneighbors(return_distance=False)]
+    return neighbours
+
+
+def _blend(samples: Samples, rows: Indices, partners: Indices, rng: np.random.Generator) -> Codes:
+    """Each field from a row or its partner; numbers move by about the distance between the two.
+
+    This is close to MUNGE (Buciluă, Caruana and Niculescu-Mizil, "Model Compression", 2006).
+    """
+    fields = samples.layout.fields
+    own, other = samples.codes[rows], samples.codes[partners]
+    codes = np.where(rng.random(own.shape, np.float32) < 0.5, other, own)
+    highest = np.array([field.highest_value for field in fields])
+    is_number = np.array([isinstance(field, NumberField) for field in fields])
+    spread = (own - other) * (is_number & (np.maximum(own, other) <= highest))
+    moved = codes + np.rint(_JITTER * spread * rng.standard_normal(own.shape, np.float32))
+    moved = moved.clip([field.lowest for field in fields], highest).astype(np.int64)
+    return np.where(spread != 0, moved, codes)

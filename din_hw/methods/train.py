@@ -1,0 +1,49 @@
+"""From samples and settings to a model, by whichever method the settings name."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from din_hw.base.errors import InputError
+from din_hw.data.samples import Samples
+from din_hw.design.graph import Design
+from din_hw.methods.paper.fixed_point import quantise_network
+from din_hw.methods.paper.train import train_network
+from din_hw.model import Model
+from din_hw.model.ranges import seen_ranges
+from din_hw.model.settings import CompactSettings, PaperSettings, PrototypeSettings, Settings
+
+
+def train_model(
+    samples: Samples,
+    settings: Settings,
+    *,
+    target: str = "class",
+    measure: Callable[[Design], int] | None = None,
+) -> Model:
+    """`measure` gives a design's synthesised cost; without it the compact method estimates it."""
+    if np.count_nonzero(samples.class_counts) < 2:
+        raise InputError("the training rows hold only one class; a classifier needs two or more")
+    model = partial(Model, target=target, settings=settings, trained_on=seen_ranges(samples))
+    match settings:
+        case PaperSettings():
+            network = train_network(samples, settings)
+            design = quantise_network(network, samples.layout, samples.classes, settings)
+            return model(design=design, reference=network)
+        case CompactSettings():
+            from din_hw.methods.compact.train import train_compact
+
+            fit = train_compact(
+                samples,
+                max_luts=settings.max_luts,
+                balanced=settings.class_weight == "balanced",
+                seed=settings.seed,
+                measure=measure,
+            )
+            return model(design=fit.design, reference=fit.law)
+        case PrototypeSettings():
+            from din_hw.methods.prototype.train import train_prototypes
+
+            design, law = train_prototypes(samples, settings.prototypes, settings.seed)
+            return model(design=design, reference=law)

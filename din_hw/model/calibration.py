@@ -1,0 +1,60 @@
+"""Class probabilities for designs whose cells are all hard. No hardware is built from these."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.special import softmax
+
+from din_hw.base.frozen import Frozen, require
+from din_hw.design.cells import Argmax
+from din_hw.design.graph import Design
+from din_hw.design.layout import Codes
+from din_hw.design.simulate import trace
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+def is_stochastic(rows: tuple[tuple[float, ...], ...], columns: int) -> bool:
+    return all(len(row) == columns and abs(sum(row) - 1) < 1e-6 for row in rows)
+
+
+class SymbolLaw(Frozen):
+    """P(class | the symbol of `cell`). Each row's first maximum is the core's answer."""
+
+    kind: Literal["symbol_law"] = "symbol_law"
+    cell: str
+    rows: tuple[tuple[Probability, ...], ...]
+
+    def check_against(self, design: Design) -> None:
+        require(len(self.rows) == design.alphabets.get(self.cell), "the law needs a row per symbol")
+        require(is_stochastic(self.rows, len(design.classes)), "a row of the law does not sum to 1")
+
+    def probabilities(self, design: Design, codes: Codes) -> NDArray[np.float64]:
+        return np.array(self.rows)[trace(design, codes, [self.cell])[self.cell]]
+
+
+class ScoreLaw(Frozen):
+    """A softmax over each class's best input to the final argmax, times `scale`."""
+
+    kind: Literal["score_law"] = "score_law"
+    scale: float = Field(gt=0, le=1e6)
+
+    def check_against(self, design: Design) -> None:
+        require(isinstance(design.root, Argmax), "a score law needs a final argmax")
+
+    def probabilities(self, design: Design, codes: Codes) -> NDArray[np.float64]:
+        return softmax(self.scale * class_scores(design, codes), axis=1)
+
+
+def class_scores(design: Design, codes: Codes) -> NDArray[np.float64]:
+    """Rows by classes: the best score (or negated distance) among each class's candidates."""
+    root = design.root
+    assert isinstance(root, Argmax)
+    symbols = trace(design, codes, root.inputs)
+    scores = np.full((len(codes), len(design.classes)), -np.inf)
+    for name, label in zip(root.inputs, root.labels, strict=True):
+        score = -symbols[name] if root.smallest else symbols[name]
+        scores[:, label] = np.maximum(scores[:, label], score)
+    return scores

@@ -1,0 +1,146 @@
+"""A trained model, and its file."""
+
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.files import write_file
+from din_hw.base.frozen import Frozen, first_problem, require
+from din_hw.design.graph import Design
+from din_hw.design.layout import Codes
+from din_hw.design.probabilities import exact_law
+from din_hw.design.simulate import simulate
+from din_hw.model.calibration import ScoreLaw, SymbolLaw
+from din_hw.model.network import Network
+from din_hw.model.ranges import Ranges, warn_of_strays
+from din_hw.model.settings import Settings
+
+FORMAT_VERSION = 1
+
+# JSON strings hold no raw line break, so this matches only lists of numbers.
+_LIST_OF_NUMBERS = re.compile(r"\[\n[-+0-9.e,\s]+\]")
+
+
+class _Heading(BaseModel):
+    format: Literal["din-hw-model"]
+    format_version: int
+
+
+class Model(Frozen):
+    """The integer `design` that becomes hardware, and the float `reference` it is compared with."""
+
+    format: Literal["din-hw-model"] = "din-hw-model"
+    format_version: Literal[1] = 1
+    target: str
+    settings: Annotated[Settings, Field(discriminator="method")]
+    design: Design
+    reference: Annotated[Network | SymbolLaw | ScoreLaw, Field(discriminator="kind")]
+    trained_on: Ranges | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.reference.check_against(self.design)
+        fits = self.trained_on is None or len(self.trained_on) == len(self.design.layout.fields)
+        require(fits, "trained_on needs an entry for each field")
+        return self
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.design.classes
+
+    def encode(self, data: Any) -> Codes:
+        """The input codes of a file, a data frame, or an array of raw values in field order."""
+        from din_hw.data.rows import encode_rows
+
+        codes = encode_rows(self.design, self.target, data, scored=False)[0]
+        self.warn_of_strays(codes)
+        return codes
+
+    def warn_of_strays(self, codes: Codes) -> None:
+        if self.trained_on and self.settings.method == "compact":
+            warn_of_strays(self.design, self.trained_on, codes)
+
+    def probabilities(self, codes: Codes) -> NDArray[np.float64]:
+        """The float reference: rows by classes."""
+        return self.reference.probabilities(self.design, self._checked(codes))
+
+    def most_probable(self, codes: Codes) -> NDArray[np.integer]:
+        """Each row's class index by the float reference. It depends on no other row."""
+        if isinstance(self.reference, Network):
+            return self.probabilities(codes).argmax(axis=1)
+        return self.simulate(codes)  # the same class, and ties fall as they do in the core
+
+    def sample(self, codes: Codes, seed: int = 0) -> NDArray[np.integer]:
+        """The paper's run of the float network, in which every node draws its output."""
+        if not isinstance(self.reference, Network):
+            return self.simulate(codes)
+        symbols = self.reference.sample(self._checked(codes), np.random.default_rng(seed))
+        return symbols[self.reference.nodes[-1].name]
+
+    def exact_law(self, codes: Codes) -> NDArray[np.float64]:
+        """The class probabilities of the quantised design: rows by classes."""
+        return exact_law(self.design, self._checked(codes))
+
+    def simulate(self, codes: Codes) -> NDArray[np.integer]:
+        """The class indices that the hardware gives for these rows, sent in order from reset."""
+        return simulate(self.design, self._checked(codes))
+
+    def _checked(self, codes: Codes) -> Codes:
+        """Raw values in the place of codes would give wrong answers, silently."""
+        fields = len(self.design.layout.fields)
+        is_whole = isinstance(codes, np.ndarray) and codes.dtype.kind in "iu"
+        if not (is_whole and codes.shape[1:] == (fields,)):
+            raise InputError(f"expected integer codes, rows by {fields}: use model.encode(data)")
+        return codes
+
+    def to_json(self) -> str:
+        text = self.model_dump_json(indent=1)
+        return _LIST_OF_NUMBERS.sub(lambda found: "".join(found[0].split()), text) + "\n"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_file(Path(path), self.to_json())
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        path = Path(path)
+        try:
+            if path.stat().st_size > limits.MAX_MODEL_BYTES:
+                raise InputError(f"{path} is past the {limits.MAX_MODEL_BYTES >> 20} MiB limit")
+            text = path.read_text(encoding="utf-8-sig")
+            version = _Heading.model_validate_json(text).format_version
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        except UnicodeError:
+            raise InputError(f"{path} is not a din-hw model file: it is not UTF-8 text") from None
+        except ValidationError as error:
+            problem = first_problem(error)
+            if not text.lstrip().startswith("{"):
+                raise InputError(
+                    f"{path} is no din-hw model file, which `train` or `build` writes"
+                    " (MODEL comes before DATA)"
+                ) from None
+            raise InputError(f"{path} is damaged, or no din-hw model file: {problem}") from None
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {version}, and this din-hw reads up to"
+                f" {FORMAT_VERSION}: upgrade din-hw"
+            )
+        try:
+            return cls.model_validate_json(text, strict=True)
+        except ValidationError as error:
+            raise InputError(f"{path} is damaged: {first_problem(error)}") from None
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise InputError(
+            f"expected a Model, such as classifier.model_ or Model.load(path), not"
+            f" {type(model).__name__}"
+        )

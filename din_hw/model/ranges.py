@@ -1,0 +1,45 @@
+"""The range of codes that training saw in each field, and values far outside it."""
+
+import logging
+
+import numpy as np
+
+from din_hw.base.messages import annotated, counted
+from din_hw.data.samples import Samples
+from din_hw.design.graph import Design
+from din_hw.design.layout import Codes, NumberField
+
+log = logging.getLogger(__name__)
+
+Ranges = tuple[tuple[int, int] | None, ...]
+"""By field: its least and greatest code. None for a category, or a number that was never given."""
+
+_MARGIN = 0.25  # of the range; new rows often lie a little outside it
+
+
+def seen_ranges(samples: Samples) -> Ranges:
+    ranges = []
+    for field, column in zip(samples.layout.fields, samples.codes.T, strict=True):
+        values = column[column <= field.highest_value] if field.has_missing else column
+        has_range = isinstance(field, NumberField) and len(values)
+        ranges.append((int(values.min()), int(values.max())) if has_range else None)
+    return tuple(ranges)
+
+
+def warn_of_strays(design: Design, ranges: Ranges, codes: Codes) -> None:
+    """For a design that reads raw bits, and so need not answer as at the nearest end."""
+    strays = {}
+    for index in sorted({cell.field for cell in design.quantisers}):
+        if seen := ranges[index]:
+            field, column = design.layout.fields[index], codes[:, index]
+            margin = _MARGIN * (seen[1] - seen[0])
+            outside = (column < seen[0] - margin) | (column > seen[1] + margin)
+            if count := int(np.count_nonzero(outside & (column <= field.highest_value))):
+                strays[field.name] = count
+    if strays:
+        log.warning(
+            "Found %s far outside the range that training saw, where a compact core's answer is"
+            " not to be trusted: %s.",
+            counted(sum(strays.values()), "cell"),
+            annotated(strays),
+        )

@@ -1,0 +1,83 @@
+"""The options of each training method, with their defaults and ranges."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from din_hw.base import limits
+from din_hw.base.errors import InputError
+from din_hw.base.frozen import Frozen
+
+Auto = Literal["auto"]
+Alphabet = Annotated[int, Field(ge=1, le=256)]
+Beta = Annotated[float, Field(gt=0, le=1e6)]
+
+
+class _Settings(Frozen):
+    seed: int = Field(default=0, ge=0, lt=2**53)
+
+
+class PaperSettings(_Settings):
+    """A tuple gives one value per layer, leaves first; its last value serves the rest."""
+
+    method: Literal["paper"] = "paper"
+    n_out: Alphabet | Annotated[tuple[Alphabet, ...], Field(min_length=1)] | Auto | None = None
+    """None is the number of classes, at most 16. The root always has one symbol per class."""
+    beta: Beta | Annotated[tuple[Beta, ...], Field(min_length=1)] | Auto = 5.0
+    levels: Annotated[int, Field(ge=2, le=1024)] | Auto = 8
+    quantizer: Literal["uniform", "quantile", "lloyd-max", "prototype"] = "uniform"
+    threshold_bits: int = Field(default=8, ge=1, le=limits.MAX_THRESHOLD_BITS)
+    equal_cells: bool = False
+    hard: bool = False
+
+
+class CompactSettings(_Settings):
+    method: Literal["compact"] = "compact"
+    max_luts: int = Field(default=256, ge=1, le=20_000)
+    class_weight: Literal["balanced"] | None = None
+
+
+class PrototypeSettings(_Settings):
+    method: Literal["prototype"] = "prototype"
+    prototypes: Annotated[int, Field(ge=2, le=1024)] | None = None
+    """None lets the description length choose."""
+
+
+Settings = PaperSettings | CompactSettings | PrototypeSettings
+
+METHODS: dict[str, type[Settings]] = {
+    "paper": PaperSettings,
+    "compact": CompactSettings,
+    "prototype": PrototypeSettings,
+}
+
+
+def make_settings(method: str | None = None, **options: Any) -> Settings:
+    """Settings from the options that a user gave; None means "not given"."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if method is None:
+        implied = {"max_luts": "compact", "prototypes": "prototype"}
+        method = next((implied[name] for name in implied if name in given), "paper")
+    if method not in METHODS:
+        raise InputError(f"unknown method {method!r}: choose {', '.join(METHODS)}")
+    for name in given:
+        owner = next((key for key, kind in METHODS.items() if name in kind.model_fields), None)
+        if owner is None:
+            raise InputError(f"unknown option {name!r}")
+        if name not in METHODS[method].model_fields:
+            raise InputError(
+                f"{_flag(name)} is an option of the {owner} method, not of {method}:"
+                f" drop it, or use --method {owner}"
+            )
+    try:
+        return METHODS[method](**given)
+    except ValidationError as error:
+        # A union fails once per member; a range says more than a wrong type.
+        fault = min(error.errors(), key=lambda fault: "than" not in fault["type"])
+        name = str(fault["loc"][0])
+        problem = fault["msg"].removeprefix("Input ")
+        raise InputError(f"{_flag(name)} {problem}; got {given[name]!r}") from None
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,168 @@
+"""Gathering a build's facts and filling the page with them."""
+
+import platform
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import NDArray
+from scipy.stats import binomtest
+
+from din_hw.cli.console import printable
+from din_hw.data.samples import Samples
+from din_hw.design.cells import Distance
+from din_hw.design.graph import Design
+from din_hw.design.simulate import trace
+from din_hw.model import Model
+from din_hw.report import bins, drawing, figures, plots, tables
+from din_hw.report.graph import Graph
+from din_hw.stats.information_flow import InformationFlow
+from din_hw.stats.scores import confusion_matrix
+from din_hw.version import __version__
+from rtl_gen.tools.devices import find_device
+from rtl_gen.tools.yowasp import tool_version
+
+if TYPE_CHECKING:
+    from din_hw.api.build import Build
+
+MOST_ROWS = 20_000
+"""Estimates of information and the plots of probabilities use a sample of this many."""
+MOST_BINS = 10_000
+MOST_CLASSES_IN_A_TABLE = 30
+
+_MOST_SYMBOLS = 30_000_000  # rows times cells, held at once
+
+
+def render(build: "Build") -> str:
+    """The same build gives the same bytes: the page holds no time, user or path."""
+    model, split = build.trained.model, build.split
+    design = model.design
+    sample = split.training.take(_some(len(split.training), _MOST_SYMBOLS // len(design.cells)))
+    flow = InformationFlow.measure(design, trace(design, sample.codes), sample.labels)
+    graph = Graph(flow, has_tests=model.settings.method == "compact")
+    labelled = split.test_labels >= 0
+    answers = model.simulate(split.test_codes)
+    matrix = confusion_matrix(answers, split.test_labels, len(design.classes))
+    rows = np.flatnonzero(labelled)[_some(int(labelled.sum()), MOST_ROWS)]
+    test = Samples(design.layout, design.classes, split.test_codes[rows], split.test_labels[rows])
+    shown_joins = sum(map(len, plots.joins_shown(flow).values()))
+    features = _features_that_fit(bins.features(design, split.training))
+    node_tables = tables.node_tables(graph)
+    return _template().render(
+        facts=build.facts,
+        source=split.source,
+        manifest=build.core.manifest,
+        design=design,
+        score=_score(build, matrix),
+        flow=flow,
+        flow_rows=len(sample),
+        flow_plot=_plot(plots.information_flow, flow),
+        shown_joins=shown_joins,
+        most_inputs=plots.MOST_INPUTS,
+        graph=graph,
+        drawing=drawing.draw(graph),
+        features=features,
+        node_tables=node_tables,
+        anchors=_anchors(design, features, node_tables),
+        prototypes=tables.prototype_table(graph),
+        matrix=matrix,
+        matrix_plot=len(matrix) > MOST_CLASSES_IN_A_TABLE and _plot(plots.confusion, matrix),
+        mistakes=_commonest_mistakes(matrix),
+        probability_rows=len(test),
+        probability_plot=_probability_plot(model, test, answers[rows], build),
+        versions=_versions(build),
+    )
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("din_hw.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "whole": "{:,.0f}".format,
+        "percent": "{:.1%}".format,
+        "bits": "{:.2f}".format,
+        "shade": lambda share: f"s{round(10 * share)}",
+    }
+    environment.globals |= {
+        "palette": figures.PALETTE,
+        "number_text": bins.number_text,
+        "zip": zip,
+        "most_rows": tables.MOST_ROWS,
+    }
+    return environment.get_template("page.html")
+
+
+def _some(rows: int, most: int) -> NDArray[np.intp]:
+    """At random, since a file may be sorted by class or be periodic."""
+    return np.sort(np.random.default_rng(0).choice(rows, min(rows, most, MOST_ROWS), replace=False))
+
+
+def _plot(draw: figures.Draw, *data: Any) -> Markup:
+    return Markup(figures.svg(draw, *data))
+
+
+def _score(build: "Build", matrix: NDArray[np.intp]) -> dict[str, Any]:
+    """The RTL's accuracy, how far it can be trusted, and what a constant answer would score."""
+    rows, accuracy = int(matrix.sum()), build.verification.accuracy["rtl"] or 0
+    low, high = binomtest(round(accuracy * rows), rows).proportion_ci(method="wilson")
+    commonest = int(build.split.training.class_counts.argmax())
+    return {
+        "rows": rows,
+        "accuracy": accuracy,
+        "low": low,
+        "high": high,
+        "commonest": build.split.training.classes[commonest],
+        "baseline": matrix[commonest].sum() / rows,
+    }
+
+
+def _features_that_fit(features: list[bins.Feature]) -> list[bins.Feature]:
+    totals = np.cumsum([min(len(feature.bins), tables.MOST_ROWS) for feature in features])
+    return features[: np.count_nonzero(totals <= MOST_BINS)]
+
+
+def _anchors(
+    design: Design, features: list[bins.Feature], node_tables: list[tables.Table]
+) -> dict[str, str]:
+    """The id of the part of the page that explains each cell, where one does."""
+    return (
+        {cell.name: f"feature_{each.index}" for each in features for cell in each.quantisers}
+        | {table.name: table.name for table in node_tables}
+        | {cell.name: "prototypes" for cell in design.cells if isinstance(cell, Distance)}
+    )
+
+
+def _commonest_mistakes(matrix: NDArray[np.intp]) -> list[tuple[int, int]]:
+    wrong = matrix - np.diag(np.diag(matrix))
+    order = np.argsort(-wrong, axis=None, kind="stable")[: min(np.count_nonzero(wrong), 15)]
+    return [divmod(place, len(matrix)) for place in order.tolist()]
+
+
+def _probability_plot(
+    model: Model, test: Samples, answers: NDArray[np.integer], build: "Build"
+) -> Markup:
+    reference = model.probabilities(test.codes)
+    if model.design.is_random:
+        law = model.exact_law(test.codes)
+        return _plot(plots.rounding, reference, law, build.verification.frequencies)
+    return _plot(plots.confidence, reference[np.arange(len(test)), answers], answers == test.labels)
+
+
+def _versions(build: "Build") -> dict[str, str]:
+    versions = {"din-hw": __version__, "Python": platform.python_version()}
+    versions |= {name: version(name) for name in ("NumPy", "scikit-learn", "Amaranth", "cocotb")}
+    versions["Simulator"] = build.verification.simulator
+    if build.synthesis or build.trained.lut_cost is not None:
+        versions["Yosys"] = tool_version("yosys")
+    if build.synthesis and (placer := find_device(build.synthesis.device).family.placer):
+        versions[placer] = tool_version(placer)
+    return versions

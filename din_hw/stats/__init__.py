@@ -1,0 +1,1 @@
+"""Information, scores and code lengths, from counts."""

@@ -1,0 +1,211 @@
+"""Cells that add and compare: pipelined trees, each value as narrow as its range allows."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from amaranth.hdl import Cat, Const, Module, Signal, Value
+
+from din_hw.design.layout import bits_for
+from rtl_gen.cells.logic import look_up, resize, select, wire
+from rtl_gen.cells.shapes import Shape, symbol_ports
+
+Item = TypeVar("Item")
+
+_WIDEST_IN_GATES = 4  # bits of a comparison; a carry chain would need an inverter for each
+
+
+class Term(NamedTuple):
+    value: Value
+    highest: int
+
+
+class Candidate(NamedTuple):
+    score: Value
+    label: Value
+
+
+def hold(m: Module, advance: Value, value: Value, name: str) -> Value:
+    """`value`, one pipeline stage later."""
+    register = Signal(len(value), name=name)
+    with m.If(advance):
+        m.d.sync += register.eq(value)
+    return register
+
+
+def tree_levels(count: int) -> int:
+    return (count - 1).bit_length()
+
+
+def _pair_up(items: Sequence[Item], join: Callable[[Item, Item], Item]) -> list[Item]:
+    joined = [join(a, b) for a, b in zip(items[0::2], items[1::2], strict=False)]
+    return [*joined, *items[2 * len(joined) :]]
+
+
+def _carried(highests: Sequence[int]) -> int:
+    """How many one-bit terms can enter the adders of the others as their carries."""
+    return min(highests.count(1), (len(highests) - 1) // 2)
+
+
+def sum_levels(highests: Sequence[int]) -> int:
+    return tree_levels(len(highests) - _carried(highests))
+
+
+def add_up(m: Module, advance: Value | None, terms: Sequence[Term]) -> Value:
+    """The sum, after a register between each two levels of the tree."""
+    highests = [term.highest for term in terms]
+    terms = sorted(terms, key=lambda term: term.highest != 1)
+    carries = [term.value for term in terms[: _carried(highests)]]
+    terms = terms[len(carries) :]
+
+    def add(a: Term, b: Term) -> Term:
+        highest = a.highest + b.highest + bool(carries)
+        if not carries:
+            total = a.value + b.value
+        elif a.highest == b.highest == 1:
+            x, y, carry = a.value, b.value, carries.pop()
+            total = Cat(x ^ y ^ carry, x & y | carry & (x | y))
+        else:
+            total = (Cat(Const(1), a.value) + Cat(carries.pop(), b.value))[1:]
+        return Term(total[: bits_for(highest + 1)], highest)
+
+    for level in range(sum_levels(highests)):
+        if level:
+            assert advance is not None
+            terms = [
+                Term(hold(m, advance, term.value, f"sum_{level}_{index}"), term.highest)
+                for index, term in enumerate(terms)
+            ]
+            carries = [
+                hold(m, advance, carry, f"carry_{level}_{index}")
+                for index, carry in enumerate(carries)
+            ]
+        terms = _pair_up(sorted(terms, key=lambda term: term.highest), add)
+    return terms[0].value
+
+
+def _exceeds(a: Value, b: Value) -> Value:
+    if len(a) > _WIDEST_IN_GATES:
+        return a > b
+    above = a[0] & ~b[0]
+    for bit in range(1, len(a)):
+        above = a[bit] & ~b[bit] | above & (a[bit] | ~b[bit])
+    return above
+
+
+def _brief(shape: Shape, sizes: tuple[int, ...]) -> str:
+    """A short name that differs for different shapes."""
+    return f"{len(sizes)}_{hashlib.sha256(repr(shape).encode()).hexdigest()[:8]}"
+
+
+@dataclass(frozen=True)
+class AdderShape(Shape):
+    """`out` is the sum of the inputs."""
+
+    sizes: tuple[int, ...]
+
+    @property
+    def title(self) -> str:
+        return f"adder_{_brief(self, self.sizes)}"
+
+    @property
+    def input_widths(self) -> dict[str, int]:
+        return symbol_ports(self.sizes)
+
+    @property
+    def output_width(self) -> int:
+        return bits_for(sum(self.sizes) - len(self.sizes) + 1)
+
+    @property
+    def latency(self) -> int:
+        return sum_levels([size - 1 for size in self.sizes]) - 1
+
+    def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
+        terms = [Term(ports[f"in_{index}"], size - 1) for index, size in enumerate(self.sizes)]
+        return add_up(m, ports.get("advance"), terms)
+
+
+@dataclass(frozen=True)
+class DistanceShape(Shape):
+    """`out` is the sum over k of `costs_k[in_k]`. The prototype is in the cost tables."""
+
+    sizes: tuple[int, ...]
+    ceilings: tuple[int, ...]
+
+    @property
+    def title(self) -> str:
+        return f"distance_{_brief(self, self.sizes)}"
+
+    @property
+    def input_widths(self) -> dict[str, int]:
+        axes = enumerate(zip(self.sizes, self.ceilings, strict=True))
+        tables = {f"costs_{k}": size * bits_for(ceiling + 1) for k, (size, ceiling) in axes}
+        return symbol_ports(self.sizes) | tables
+
+    @property
+    def output_width(self) -> int:
+        return bits_for(sum(self.ceilings) + 1)
+
+    @property
+    def latency(self) -> int:
+        return sum_levels(self.ceilings)
+
+    def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
+        terms = []
+        for axis, ceiling in enumerate(self.ceilings):
+            cost = look_up(m, ports[f"costs_{axis}"], bits_for(ceiling + 1), ports[f"in_{axis}"])
+            if self.latency:
+                cost = hold(m, ports["advance"], cost, f"cost_{axis}")
+            terms.append(Term(cost, ceiling))
+        return add_up(m, ports.get("advance"), terms)
+
+
+@dataclass(frozen=True)
+class ArgmaxShape(Shape):
+    """`out` is `labels[k]` for the largest (or smallest) `in_k`; the lowest k wins a tie."""
+
+    sizes: tuple[int, ...]
+    n_out: int
+    smallest: bool
+
+    @property
+    def title(self) -> str:
+        return f"{'argmin' if self.smallest else 'argmax'}_{_brief(self, self.sizes)}"
+
+    @property
+    def input_widths(self) -> dict[str, int]:
+        return symbol_ports(self.sizes) | {"labels": len(self.sizes) * self.output_width}
+
+    @property
+    def output_width(self) -> int:
+        return bits_for(self.n_out)
+
+    @property
+    def latency(self) -> int:
+        return tree_levels(len(self.sizes)) - 1
+
+    def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
+        def play(a: Candidate, b: Candidate) -> Candidate:
+            width = max(len(a.score), len(b.score))
+            first, later = resize(a.score, width), resize(b.score, width)
+            sides = (first, later) if self.smallest else (later, first)
+            b_wins = wire(m, _exceeds(*sides), "later_wins")
+            score = select(m, b_wins, later, first)
+            return Candidate(score, select(m, b_wins, b.label, a.label))
+
+        field = [
+            Candidate(ports[f"in_{index}"], ports["labels"].word_select(index, self.output_width))
+            for index in range(len(self.sizes))
+        ]
+        for level in range(tree_levels(len(field))):
+            if level:
+                field = [
+                    Candidate(
+                        hold(m, ports["advance"], score, f"score_{level}_{index}"),
+                        hold(m, ports["advance"], label, f"label_{level}_{index}"),
+                    )
+                    for index, (score, label) in enumerate(field)
+                ]
+            field = _pair_up(field, play)
+        return field[0].label

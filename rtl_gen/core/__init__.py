@@ -1,0 +1,1 @@
+"""A whole core: its pipeline, its interface and its manifest."""

@@ -1,0 +1,130 @@
+"""A design with a name and an interface: its Verilog and its manifest."""
+
+import json
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+from din_hw.base.errors import InputError
+from din_hw.design.graph import Design
+from din_hw.design.layout import InputField, Layout, NumberField, bits_for
+from din_hw.model.settings import Settings
+from din_hw.version import __version__
+from rtl_gen.core.beats import Framing, check_beat_bits, whole_bytes
+from rtl_gen.core.interfaces import define_axis, define_plain
+from rtl_gen.core.names import check_core_name
+from rtl_gen.core.pipeline import define_pipeline
+from rtl_gen.hdl.library import Library
+from rtl_gen.plan.capacity import Room
+from rtl_gen.plan.registers import RegisterMap
+from rtl_gen.plan.schedule import Schedule, schedule
+
+# No comment starts with the name: tools would take `// synthesis ...` for a directive.
+_HEADER = """\
+// The classifier {name}, written by din-hw {version} from the design {fingerprint}.
+// Verilog-2005. The top module is {name}; manifest.json describes its ports and fields.
+// In {name}_pipeline each cell of the model file is an instance, under the cell's own name.
+// A cell's table is on its ports (a constant, unless the core is reloadable), row 0 lowest.
+"""
+
+
+def check_core_options(
+    name: str, interface: str, reloadable: bool = False, beat_bits: int | None = None
+) -> None:
+    check_core_name(name)
+    if interface not in ("axis", "plain"):
+        raise InputError(f"unknown interface {interface!r}: choose axis or plain")
+    if beat_bits is not None:
+        check_beat_bits(beat_bits, interface)
+    if reloadable and interface != "axis":
+        raise InputError("--reloadable needs --interface axis: samples must wait during a load")
+
+
+@dataclass(frozen=True)
+class Core:
+    design: Design
+    name: str = "din_core"
+    interface: str = "axis"
+    _: KW_ONLY
+    beat_bits: int | None = None
+    reloadable: bool = False
+    settings: Settings | None = None
+    """How the design was trained, which says what a reloadable core must leave room for."""
+
+    def __post_init__(self) -> None:
+        check_core_options(self.name, self.interface, self.reloadable, self.beat_bits)
+
+    @cached_property
+    def registers(self) -> RegisterMap | None:
+        if not self.reloadable:
+            return None
+        return RegisterMap.of(self.design, Room.of(self.design, self.settings))
+
+    @cached_property
+    def plan(self) -> Schedule:
+        return self.registers.plan if self.registers else schedule(self.design)
+
+    @property
+    def clock(self) -> str:
+        return "aclk" if self.interface == "axis" else "clk"
+
+    @property
+    def class_bits(self) -> int:
+        return bits_for(len(self.design.classes))
+
+    @property
+    def framing(self) -> Framing:
+        """Of an `axis` core."""
+        width = self.design.layout.width
+        return Framing(width, self.beat_bits or whole_bytes(width), len(self.design.classes))
+
+    @cached_property
+    def verilog(self) -> str:
+        library = Library(self.name)
+        pipeline = define_pipeline(library, self.design, self.plan, self.registers)
+        if self.interface == "axis":
+            define_axis(library, pipeline, self.framing, self.plan.latency)
+        else:
+            define_plain(library, pipeline, self.class_bits)
+        fingerprint = self.design.fingerprint
+        header = _HEADER.format(name=self.name, version=__version__, fingerprint=fingerprint)
+        return header + library.verilog()
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The least that a core's folder holds."""
+        manifest = json.dumps(self.manifest, indent=2) + "\n"
+        return {f"{self.name}.v": self.verilog, "manifest.json": manifest}
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        layout = self.design.layout
+        framing, is_axis = self.framing, self.interface == "axis"
+        return {
+            "generator": f"din-hw {__version__}",
+            "design": self.design.fingerprint,
+            "top": self.name,
+            "interface": self.interface,
+            "latency": self.plan.latency,
+            "input_bits": framing.input_bits if is_axis else layout.width,
+            "output_bits": framing.output_bits if is_axis else self.class_bits,
+            "beats": framing.beats,
+            "classes": list(self.design.classes),
+            "fields": field_entries(layout),
+            "unused_fields": self.design.unused_features,
+            "registers": self.registers.manifest if self.registers else None,
+        }
+
+
+def field_entries(layout: Layout) -> list[dict[str, Any]]:
+    return [
+        {"name": field.name, "offset": offset, "width": field.width, "coding": _coding(field)}
+        for field, offset in zip(layout.fields, layout.offsets, strict=True)
+    ]
+
+
+def _coding(field: InputField) -> dict[str, Any]:
+    shared = {"kind": field.kind, "missing_code": field.missing_code, "filler": field.filler}
+    if isinstance(field, NumberField):
+        return shared | {"signed": field.signed, "radix": field.radix, "exponent": field.exponent}
+    return shared | {"categories": list(field.categories)}

@@ -1,0 +1,142 @@
+"""The datapath: a design's cells and LFSRs, with the registers between them."""
+
+from amaranth.hdl import Cat, Const, Module, Signal, Value
+
+from din_hw.design.cells import Cell, Quantiser, RandomNode
+from din_hw.design.graph import Design
+from din_hw.design.layout import bits_for
+from rtl_gen.cells.arithmetic import hold
+from rtl_gen.cells.lfsr import define_lfsr
+from rtl_gen.cells.logic import pack, resize, wire
+from rtl_gen.cells.shapes import Shape
+from rtl_gen.core.bus import bus_inputs, bus_outputs, place_registers
+from rtl_gen.hdl.library import KEPT, Definition, Library, Ports
+from rtl_gen.plan.registers import RegisterMap
+from rtl_gen.plan.schedule import Schedule
+
+
+def define_pipeline(
+    library: Library, design: Design, plan: Schedule, registers: RegisterMap | None = None
+) -> Definition:
+    """One sample per clock; `out_class` follows `in_data` after `plan.latency` advancing edges.
+
+    With `advance` low nothing moves, LFSRs included, and the input is not taken. `rst` empties
+    the pipeline and reloads the seeds, whatever `advance` is. Bit k of `stage_valid` says that
+    stage k holds a sample.
+
+    With `registers` it also has an AXI4-Lite port, and takes no sample while `paused` is high.
+    """
+    inputs = {"rst": 1, "advance": 1, "in_valid": 1, "in_data": design.layout.width}
+    outputs = {"out_valid": 1, "out_class": bits_for(len(design.classes))}
+    if registers:
+        inputs |= bus_inputs(registers.address_bits)
+        outputs |= bus_outputs() | {"paused": 1}
+
+    def body(m: Module, ports: Ports) -> None:
+        _Wiring(m, ports, library, design, plan).run(registers)
+
+    return library.define("pipeline", inputs, outputs, body)
+
+
+def define_cell(library: Library, shape: Shape) -> Definition:
+    inputs = shape.input_widths | ({"advance": 1} if shape.latency else {})
+
+    def body(m: Module, ports: Ports) -> None:
+        m.d.comb += ports["out"].eq(shape.logic(m, {name: ports[name] for name in inputs}))
+
+    clock = "clk" if shape.latency else None
+    return library.define(shape.title, inputs, {"out": shape.output_width}, body, clock)
+
+
+class _Wiring:
+    def __init__(
+        self, m: Module, ports: Ports, library: Library, design: Design, plan: Schedule
+    ) -> None:
+        self.m, self.ports, self.library, self.design, self.plan = m, ports, library, design, plan
+        self.stage_valid = Signal(plan.latency + 1, name="stage_valid")
+        self.copies: dict[str, dict[int, Value]] = {}
+        """Each value by stage: where it is made, and its delayed copies."""
+        self.loaded: dict[tuple[str, str], Value] = {}
+        """The registers that stand in for constants, by cell and port."""
+
+    def run(self, registers: RegisterMap | None) -> None:
+        m, ports = self.m, self.ports
+        occupied = Signal(self.plan.latency)
+        entering: Value = ports["in_valid"]
+        restart: Value = ports["rst"]
+        if registers:
+            empty = wire(m, occupied == 0, "empty")
+            self.loaded = place_registers(m, ports, self.library, registers, empty)
+            entering &= ~ports["paused"]
+            restart |= ports["paused"] & empty
+        m.d.comb += self.stage_valid.eq(Cat(entering, occupied))
+        with m.If(ports["rst"]):
+            m.d.sync += occupied.eq(0)
+        with m.Elif(ports["advance"]):
+            m.d.sync += occupied.eq(self.stage_valid[:-1])
+        if self.design.is_random:
+            self.place_sources(restart)
+        for cell in self.design.cells:
+            self.place(cell)
+        m.d.comb += [
+            ports["out_valid"].eq(occupied[-1]),
+            ports["out_class"].eq(self.at(self.design.root.name, self.plan.latency)),
+        ]
+
+    def at(self, name: str, stage: int) -> Value:
+        copies = self.copies[name]
+        for later in range(max(copies) + 1, stage + 1):
+            copies[later] = hold(
+                self.m, self.ports["advance"], copies[later - 1], f"{name}_s{later}"
+            )
+        return copies[stage]
+
+    def place_sources(self, restart: Value) -> None:
+        # Flip-flops wake as zero, which would lock an LFSR in a core that is never reset.
+        awake = Signal()
+        load_seeds = Signal()
+        self.m.d.sync += awake.eq(1)
+        self.m.d.comb += load_seeds.eq(restart | ~awake)
+        for source in self.design.sources:
+            stage = self.plan.source_stages[source.name]
+            draws = Signal(source.leap, name=f"{source.name}_draws")
+            self.m.submodules[source.name] = define_lfsr(self.library, source).instance(
+                load=load_seeds,
+                step=self.ports["advance"] & self.stage_valid[stage],
+                seed=self.table(source.name, "seed", Const(source.start, source.degree)),
+                draws=draws,
+            )
+            self.copies[source.name] = {stage: draws}
+
+    def place(self, cell: Cell) -> None:
+        slot = self.plan.slots[cell.name]
+        binding, widths = slot.binding, slot.binding.shape.input_widths
+        definition = define_cell(self.library, binding.shape)
+        nets: dict[str, Value] = {
+            f"in_{index}": resize(self.at(name, slot.start), widths[f"in_{index}"])
+            for index, name in enumerate(cell.inputs)
+        }
+        if isinstance(cell, Quantiser):
+            nets["in_0"] = self.field_code(cell.field)[binding.ignored_bits :][: widths["in_0"]]
+        if isinstance(cell, RandomNode):
+            nets["draw"] = self.at(cell.source, slot.start)[cell.offset : cell.offset + cell.bits]
+        if binding.shape.latency:
+            nets["advance"] = self.ports["advance"]
+        for port, table in binding.tables.items():
+            constant = Const(pack(table, binding.entry_width(port)), widths[port])
+            nets[port] = self.table(cell.name, port, constant)
+        out = Signal(binding.shape.output_width, name=f"{cell.name}_{KEPT if slot.kept else 'out'}")
+        self.m.submodules[cell.name] = definition.instance(**nets, out=out)
+        self.copies[cell.name] = {slot.finish: out}
+
+    def table(self, cell: str, port: str, constant: Const) -> Value:
+        if (cell, port) in self.loaded:
+            return resize(self.loaded[cell, port], len(constant))
+        return constant
+
+    def field_code(self, index: int) -> Value:
+        """A field's code, counted up from its lowest."""
+        layout = self.design.layout
+        field, offset = layout.fields[index], layout.offsets[index]
+        code = self.ports["in_data"][offset : offset + field.width]
+        return Cat(code[:-1], ~code[-1]) if field.lowest else code

@@ -1,0 +1,83 @@
+"""Every companion file of one core, by its path in the folder."""
+
+from typing import Any
+
+from din_hw.design.layout import hex_lines
+from din_hw.design.simulate import simulate
+from din_hw.model import Model
+from rtl_gen.cells.logic import pack
+from rtl_gen.core.beats import whole_bytes
+from rtl_gen.core.core import Core
+from rtl_gen.core.interfaces import top_ports
+from rtl_gen.core.stimulus import golden_codes
+from rtl_gen.deliver import datasheet, quoting
+from rtl_gen.deliver.packer import packer_facts
+from rtl_gen.plan.tables import expected_tables
+from rtl_gen.tools.templating import templates
+
+
+def template_paths(name: str) -> dict[str, str]:
+    """Where each template's text goes. `verify --core` compiles the folder's top level, so the
+    bench lies below it; and a plain NAME.h could hide a header of the C library."""
+    return {
+        "datasheet": f"{name}.md",
+        "packer": f"{name}_pack.h",
+        "fusesoc": f"{name}.core",
+        "file_list": f"{name}.f",
+        "waivers": f"{name}.vlt",
+        "bench": f"bench/{name}_tb.v",
+        "clock": f"synth/{name}.sdc",
+        "yosys": f"synth/{name}.ys",
+    }
+
+
+def vector_paths(name: str) -> dict[str, str]:
+    return {"inputs": f"bench/{name}_inputs.hex", "expected": f"bench/{name}_expected.hex"}
+
+
+def companion_files(model: Model, core: Core) -> dict[str, str]:
+    design, layout = core.design, core.design.layout
+    codes = golden_codes(design)
+    vectors = vector_paths(core.name)
+    files = {
+        vectors["inputs"]: hex_lines(layout.pack(codes), layout.width),
+        vectors["expected"]: hex_lines(simulate(design, codes).tolist(), core.class_bits),
+    }
+    environment = templates(
+        "rtl_gen.deliver",
+        c_string=quoting.c_string,
+        markdown=quoting.markdown,
+        port_meaning=datasheet.port_meaning,
+        coding=datasheet.coding,
+        value_range=datasheet.value_range,
+    )
+    facts = _facts(model, core) | {"vectors": len(codes)}
+    for template, path in template_paths(core.name).items():
+        files[path] = environment.get_template(f"{template}.j2").render(facts)
+    return files
+
+
+def _facts(model: Model, core: Core) -> dict[str, Any]:
+    manifest, design = core.manifest, core.design
+    widths = manifest["input_bits"], manifest["output_bits"]
+    address_bits = core.registers.address_bits if core.registers else None
+    return manifest | {
+        "name": core.name,
+        "origin": f"written by {manifest['generator']} from the design {manifest['design']}",
+        "paths": template_paths(core.name) | vector_paths(core.name),
+        "axis": core.interface == "axis",
+        "clock": core.clock,
+        "ports": top_ports(core.interface, *widths, address_bits),
+        "method": model.settings.method,
+        "trained_on": model.trained_on,
+        "target": model.target,
+        "layout": design.layout,
+        "sources": design.sources,
+        "input_bytes": whole_bytes(manifest["input_bits"] * manifest["beats"]) // 8,
+        "packer": packer_facts(design.layout),
+        "tables": [
+            {"cell": cell, "port": port, "value": pack(rows, width), "bits": len(rows) * width}
+            for cell, ports in expected_tables(design, core.plan).items()
+            for port, (rows, width) in ports.items()
+        ],
+    }

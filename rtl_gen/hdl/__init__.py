@@ -1,0 +1,1 @@
+"""From Amaranth modules to the text of one HDL file."""

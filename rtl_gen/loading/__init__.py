@@ -1,0 +1,1 @@
+"""Loading another model into a reloadable core."""

@@ -1,0 +1,117 @@
+"""Whether a model can be loaded into a core that is already built, and if not, why."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
+
+from pydantic import BaseModel, Field, ValidationError
+
+from din_hw.base.errors import CheckError, InputError
+from din_hw.base.frozen import first_problem
+from din_hw.design.graph import Design
+from din_hw.model import Model
+from rtl_gen.core.core import field_entries
+from rtl_gen.core.folder import CoreFolder, Manifest
+from rtl_gen.plan.capacity import Room, check_method, layer_symbols, threshold_bits, used_levels
+from rtl_gen.plan.registers import RegisterMap
+
+log = logging.getLogger(__name__)
+
+
+class _Built(BaseModel):
+    """What the manifest's `registers` says of the core."""
+
+    shape: int
+    levels: int = Field(ge=2, le=2**16)
+    equal_cells: bool
+    n_out: list[int]
+    threshold_bits: int | None
+
+    @property
+    def tree_options(self) -> str:
+        # The root's symbols are the classes, whatever --n-out says.
+        n_out = ",".join(map(str, self.n_out[:-1] or self.n_out))
+        return f"--n-out {n_out} and {'with' if self.equal_cells else 'without'} --equal-cells"
+
+
+def fit(model: Model, manifest: Manifest) -> RegisterMap:
+    """The core's registers as they must be set to make it this model."""
+    if manifest.registers is None:
+        raise InputError("the core's tables are fixed: write it with `generate --reloadable`")
+    try:
+        built = _Built.model_validate(manifest.registers)
+    except ValidationError as error:
+        raise InputError(f"the manifest's registers are damaged: {first_problem(error)}") from None
+    design = model.design
+    check_method(design, model.settings)
+    misfits = _input_misfit(design, manifest) or "; ".join(_table_misfits(design, built))
+    if misfits:
+        raise InputError(f"the model does not fit the core: {misfits}")
+    registers = RegisterMap.of(design, Room(built.levels, built.equal_cells))
+    if registers.shape != built.shape:
+        raise InputError(
+            "the model does not fit the core: it has another tree (train with"
+            f" {built.tree_options}). A core from --n-out auto, or from another version of din-hw,"
+            " may have to be generated anew"
+        )
+    if list(design.classes) != manifest.classes:
+        log.warning("The core's papers list other classes: its answers now index this model's.")
+    return registers
+
+
+def loaded_with(model: Model, core: CoreFolder) -> CoreFolder:
+    """The core, with the image that it needs first if it is reloadable and not this model's."""
+    manifest = core.manifest
+    if manifest.registers is None or manifest.design in (None, model.design.fingerprint):
+        return core
+    try:
+        image = tuple(fit(model, manifest).image)
+    except InputError as error:
+        raise CheckError(str(error)) from None
+    log.info("The core wakes with another model, so this one is first loaded over AXI4-Lite.")
+    return replace(core, image=image)
+
+
+def _input_misfit(design: Design, manifest: Manifest) -> str | None:
+    for ours, theirs in zip_longest(field_entries(design.layout), manifest.fields):
+        if ours == theirs:
+            continue
+        if ours is None or theirs is None:
+            counts = len(design.layout.fields), len(manifest.fields)
+            problem = "it has {} inputs, and the core {}".format(*counts)
+        elif ours["name"] != theirs.get("name"):
+            problem = f"it has the input {ours['name']!r} where the core has {theirs.get('name')!r}"
+        else:
+            problem = f"its input {ours['name']!r} has another width or coding"
+        return f"{problem}. Train it with --inputs-like and the core's model.json"
+    if len(design.classes) != len(manifest.classes):
+        counts = len(design.classes), len(manifest.classes)
+        return "it has {} classes, and the core {}. Train it on the same classes".format(*counts)
+    return None
+
+
+def _table_misfits(design: Design, built: _Built) -> Iterator[str]:
+    name, levels = max(used_levels(design).items(), key=lambda item: item[1], default=("", 0))
+    if levels > built.levels:
+        yield (
+            f"{name!r} has {levels} bins, and there is room for {built.levels}"
+            f" (train with --levels {built.levels})"
+        )
+    bits = threshold_bits(design)
+    if bits != built.threshold_bits:
+        if built.threshold_bits is None:
+            yield "its nodes are random, and the core's are hard (train with --hard)"
+        elif bits is None:
+            yield "its nodes are hard, and the core's are random (train without --hard)"
+        else:
+            yield (
+                f"its thresholds have {bits} bits, and the core's {built.threshold_bits}"
+                f" (train with --threshold-bits {built.threshold_bits})"
+            )
+    if layer_symbols(design) != built.n_out:
+        ours, theirs = (",".join(map(str, n)) for n in (layer_symbols(design), built.n_out))
+        yield (
+            f"its layers have {ours} symbols, and the core's {theirs}"
+            f" (train with {built.tree_options})"
+        )

@@ -1,0 +1,1 @@
+"""The shape, stage and constants of each cell in a core."""

@@ -1,0 +1,157 @@
+"""The shapes of a reloadable core's cells.
+
+A fixed core's shapes follow the trained values. These follow only the input layout and the
+training options, so that a model retrained on other rows has the same ones.
+"""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from amaranth.hdl import Cat, Const, Module, Value
+
+from din_hw.base.errors import InputError
+from din_hw.design.cells import Cell, HardNode, Mixer, Quantiser, RandomNode
+from din_hw.design.graph import Design
+from din_hw.design.layout import NumberField, bits_for
+from din_hw.model.settings import PaperSettings, Settings
+from rtl_gen.cells.logic import last_reached, pack, wire
+from rtl_gen.cells.shapes import RandomNodeShape, Shape, TableShape
+from rtl_gen.plan.binding import Binding, bind
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class BinShape(Shape):
+    """`out` counts the rising `tops` that `in_0` is above. A top of all ones ends the bins."""
+
+    width: int
+    bins: int
+
+    @property
+    def title(self) -> str:
+        return f"quantiser_w{self.width}_bins{self.bins}"
+
+    @property
+    def input_widths(self) -> dict[str, int]:
+        return {"in_0": self.width, "tops": (self.bins - 1) * self.width}
+
+    @property
+    def output_width(self) -> int:
+        return bits_for(self.bins)
+
+    def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
+        tops = (ports["tops"].word_select(index, self.width) for index in range(self.bins - 1))
+        above = wire(m, Cat(ports["in_0"] > top for top in tops), "above")
+        width = self.output_width
+        return last_reached(above, Const(pack(range(self.bins), width), self.bins * width), width)
+
+
+@dataclass(frozen=True)
+class Room:
+    """What a reloadable core leaves space for."""
+
+    levels: int
+    """Bins for each numeric column, besides the one for "missing"."""
+    equal_cells: bool = False
+
+    @classmethod
+    def of(cls, design: Design, settings: Settings | None) -> Self:
+        """Without a stated number of levels, the room is that of the design's finest column."""
+        check_method(design, settings)
+        levels = max([2, *used_levels(design).values()])
+        if not isinstance(settings, PaperSettings):
+            return cls(levels)
+        if settings.n_out == "auto":
+            log.warning(
+                "--n-out auto sizes each node by the rows, so a retrained model will seldom fit"
+                " this core. Give --n-out a number instead."
+            )
+        stated = settings.levels if isinstance(settings.levels, int) else 0
+        return cls(max(levels, stated), settings.equal_cells)
+
+    def bind_cells(self, design: Design) -> dict[str, Binding]:
+        bindings: dict[str, Binding] = {}
+        sizes = dict(design.alphabets)
+        for cell in design.quantisers:
+            field = design.layout.fields[cell.field]
+            if isinstance(field, NumberField):
+                sizes[cell.name] = min(self.levels + field.has_missing, 2**field.width)
+                bindings[cell.name] = _bind_bins(cell, field, sizes[cell.name])
+        rows = {node.name: sizes[node.inputs[0]] for node in design.nodes}
+        tallest = max(rows.values(), default=0)
+        for node in design.nodes:
+            n_in = tallest if self.equal_cells else rows[node.name]
+            bindings[node.name] = _bind_node(design, node, n_in, rows[node.name])
+        return {cell.name: bindings.get(cell.name) or bind(design, cell) for cell in design.cells}
+
+
+def check_settings(settings: Settings | None) -> None:
+    if settings is not None and settings.method != "paper":
+        raise InputError(
+            f"only the paper method is reloadable: the {settings.method} method trains the"
+            " wiring too"
+        )
+
+
+def check_method(design: Design, settings: Settings | None) -> None:
+    check_settings(settings)
+    leaves = {cell.name for cell in design.quantisers}
+    for cell in design.cells:
+        if not _belongs_in_a_tree(design, cell, leaves):
+            raise InputError(f"only the paper's tree is reloadable, and {cell.name} is not of it")
+
+
+def used_levels(design: Design) -> dict[str, int]:
+    """How many bins each numeric column has, besides the one for "missing"."""
+    pairs = ((design.layout.fields[cell.field], cell) for cell in design.quantisers)
+    levels: dict[str, int] = {}
+    for field, cell in pairs:
+        if isinstance(field, NumberField):
+            count = len(cell.symbols) - field.has_missing
+            levels[field.name] = max(count, levels.get(field.name, 0))
+    return levels
+
+
+def threshold_bits(design: Design) -> int | None:
+    """None if every node is hard."""
+    return max((node.bits for node in design.nodes if isinstance(node, RandomNode)), default=None)
+
+
+def layer_symbols(design: Design) -> list[int]:
+    """The most symbols that a node of each layer emits, leaves first."""
+    nodes_passed: dict[str, int] = {}
+    symbols: dict[int, int] = {}
+    for cell in design.cells:
+        layer = max((nodes_passed[name] for name in cell.inputs), default=0)
+        if isinstance(cell, RandomNode | HardNode):
+            symbols[layer] = max(cell.n_out, symbols.get(layer, 0))
+            layer += 1
+        nodes_passed[cell.name] = layer
+    return list(symbols.values())
+
+
+def _belongs_in_a_tree(design: Design, cell: Cell, leaves: set[str]) -> bool:
+    if isinstance(cell, Quantiser):
+        is_number = isinstance(design.layout.fields[cell.field], NumberField)
+        return not is_number or cell.symbols == tuple(range(len(cell.symbols)))
+    if isinstance(cell, Mixer):
+        return leaves.isdisjoint(cell.inputs)
+    return isinstance(cell, RandomNode | HardNode)
+
+
+def _bind_bins(cell: Quantiser, field: NumberField, bins: int) -> Binding:
+    tops = [edge - 1 - field.lowest for edge in cell.edges]
+    tops += [2**field.width - 1] * (bins - 1 - len(tops))
+    return Binding(BinShape(field.width, bins), {"tops": tuple(tops)}, loaded_rows=bins - 1)
+
+
+def _bind_node(design: Design, node: RandomNode | HardNode, n_in: int, rows: int) -> Binding:
+    """A cell of `n_in` rows, of which some model's input can reach the first `rows`."""
+    fixed = bind(design, node)
+    assert isinstance(fixed.shape, RandomNodeShape | TableShape)
+    (used,) = design.input_sizes(node)
+    tables = {port: table[:used] + (0,) * (n_in - used) for port, table in fixed.tables.items()}
+    return Binding(replace(fixed.shape, n_in=n_in), tables, loaded_rows=rows)

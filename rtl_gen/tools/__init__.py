@@ -1,0 +1,1 @@
+"""Yosys and nextpnr, the parts that they know, and text templates."""

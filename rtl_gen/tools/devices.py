@@ -1,0 +1,69 @@
+"""The FPGAs that a core can be synthesised for."""
+
+from dataclasses import dataclass
+
+from din_hw.base.errors import InputError
+
+
+@dataclass(frozen=True)
+class Family:
+    """A Yosys command, the prefixes of the cell types to count, and its nextpnr, if any."""
+
+    synth: str
+    luts: tuple[str, ...]
+    carries: tuple[str, ...]
+    flip_flops: tuple[str, ...]
+    placer: str | None = None
+    logic_cells: tuple[str, ...] = ()
+    """nextpnr's resources that make a logic cell; the most used one counts."""
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    family: Family
+    flags: tuple[str, ...] = ()
+    cells: int = 0
+
+
+ICE40 = Family(
+    "synth_ice40 -nobram",
+    luts=("SB_LUT4",),
+    carries=("SB_CARRY",),
+    flip_flops=("SB_DFF",),
+    placer="nextpnr-ice40",
+    logic_cells=("ICESTORM_LC",),
+)
+ECP5 = Family(
+    "synth_ecp5 -nodsp -nobram",
+    luts=("LUT4",),
+    carries=("CCU2C",),
+    flip_flops=("TRELLIS_FF",),
+    placer="nextpnr-ecp5",
+    logic_cells=("TRELLIS_COMB", "TRELLIS_FF"),
+)
+XC7 = Family(
+    "synth_xilinx -family xc7 -flatten -noiopad -nodsp -nobram",
+    luts=("LUT", "INV", "SRL"),
+    carries=("CARRY4",),
+    flip_flops=("FD",),
+)
+
+DEVICES = {
+    device.name: device
+    for device in (
+        Device("hx1k", ICE40, ("--hx1k", "--package", "tq144"), 1280),
+        Device("hx8k", ICE40, ("--hx8k", "--package", "ct256"), 7680),
+        Device("up5k", ICE40, ("--up5k", "--package", "sg48"), 5280),
+        Device("ecp5-25k", ECP5, ("--25k", "--package", "CABGA381"), 24288),
+        Device("ecp5-45k", ECP5, ("--45k", "--package", "CABGA381"), 43848),
+        Device("ecp5-85k", ECP5, ("--85k", "--package", "CABGA381"), 83640),
+        Device("xc7", XC7),
+    )
+}
+
+
+def find_device(name: str) -> Device:
+    if name not in DEVICES:
+        raise InputError(f"unknown device {name!r}: choose {', '.join(DEVICES)}")
+    return DEVICES[name]

@@ -1,0 +1,84 @@
+"""The traffic that a core is sent, and the answers that are due."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from din_hw.design.graph import Design
+from din_hw.design.layout import Codes
+from din_hw.design.simulate import simulate
+from rtl_gen.core.folder import Manifest
+from rtl_gen.core.stimulus import edge_codes
+from sim import checks
+from sim.job import Burst, BurstRecord
+
+LAW_DRAWS = 800
+
+_LAW_ROWS = 3
+_STALLED_ROWS = 300
+_PACKET_ROWS = 60
+_PROBE_READS = 100_000  # cell outputs to watch on data rows; it bounds the time, not the verdict
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A burst, and what it takes to judge it."""
+
+    burst: Burst
+    codes: Codes
+    names: list[str]
+
+    def fault(self, seen: BurstRecord, design: Design, manifest: Manifest) -> str | None:
+        expected = simulate(design, self.codes).tolist()
+        for index in self.burst.short:
+            expected[index] = 2**manifest.output_bits - 1
+        return checks.stream_fault(self.burst, seen, expected, self.names, design.classes, manifest)
+
+
+def on_rows(design: Design, codes: Codes, rows: NDArray[np.integer], **options: Any) -> Trial:
+    names = [f"row {row + 1}" for row in rows]
+    return Trial(Burst(design.layout.pack(codes[rows]), **options), codes[rows], names)
+
+
+def on_edges(design: Design, manifest: Manifest, most: int | None = None, **options: Any) -> Trial:
+    """Generated words, with random bits above the sample, which a core must ignore."""
+    codes, width = edge_codes(design)[:most], design.layout.width
+    noise = np.random.default_rng(0).integers(0, 2**62, len(codes)).tolist()
+    words = [
+        (word | bits << width) % 2 ** (manifest.input_bits * manifest.beats)
+        for word, bits in zip(design.layout.pack(codes), noise, strict=True)
+    ]
+    names = [f"generated word {index + 1}" for index in range(len(words))]
+    return Trial(Burst(words, probed=len(words), **options), codes, names)
+
+
+def plan_trials(
+    design: Design, codes: Codes, repeated: list[int], manifest: Manifest
+) -> dict[str, Trial]:
+    rng = np.random.default_rng(0)
+    shuffled = np.resize(rng.permutation(len(codes)), _STALLED_ROWS)
+    probed = min(len(codes), _PROBE_READS // len(design.cells))
+    trials = {
+        "data": on_rows(design, codes, np.arange(len(codes)), probed=probed),
+        "cut": on_rows(design, codes, shuffled[::-2], stalls=True, cut_short=True),
+        "stalled": on_rows(design, codes, shuffled, stalls=True),
+        "edges": on_edges(design, manifest),
+    }
+    if manifest.beats > 1:
+        # Short samples on their own, in a row, and as the excess of a packet of whole ones.
+        places = [index for index in range(_PACKET_ROWS - 1) if index % 9 in (0, 1, 5)]
+        lengths = np.linspace(1, manifest.beats - 1, len(places)).round().astype(int).tolist()
+        short = dict(zip(places, lengths, strict=True))
+        rows = shuffled[:_PACKET_ROWS]
+        trials["packets"] = on_rows(design, codes, rows, stalls=True, short=short)
+    if repeated:
+        trials["law"] = on_rows(design, codes, np.repeat(repeated, LAW_DRAWS))
+    return trials
+
+
+def least_certain_rows(law: NDArray[np.float64]) -> list[int]:
+    """Rows of different laws whose answers vary most, since those say most about the draws."""
+    _, rows = np.unique(law.max(axis=1), return_index=True)
+    return list(rows[:_LAW_ROWS].tolist())
