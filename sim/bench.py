@@ -17,7 +17,7 @@ from sim.job import CLOCK_NS, JOB_FILE, RECORD_FILE, Burst, BurstRecord, Job, Re
 _PATIENCE = 10 * LONG_STALL  # cycles without a transfer, after which a core counts as stuck
 
 
-class Cells:
+class CellProbes:
     """The instances with the given names, and the pipeline that says when their outputs count."""
 
     def __init__(self, dut: Any, names: Collection[str]) -> None:
@@ -57,7 +57,7 @@ def now() -> int:
 
 
 async def run_burst(
-    job: Job, burst: Burst, ports: AxisPorts | PlainPorts, cells: Cells, record: BurstRecord
+    job: Job, burst: Burst, ports: AxisPorts | PlainPorts, cells: CellProbes, record: BurstRecord
 ) -> None:
     edge = RisingEdge(ports.clock)
     sender = cocotb.start_soon(ports.send(burst))
@@ -87,7 +87,7 @@ async def drive_and_record(dut: Any) -> None:
     job: Job = fetch(Path(JOB_FILE))
     record = Record()
     ports = AxisPorts(dut, job.beats) if job.interface == "axis" else PlainPorts(dut)
-    cells = Cells(dut, job.constants.keys() | job.probes.keys())
+    cells = CellProbes(dut, job.constants.keys() | job.probes.keys())
     register_port.tie_off(dut)
     Clock(ports.clock, CLOCK_NS, unit="ns").start(start_high=False)
     reset_cycles = 3

@@ -16,7 +16,7 @@ from din_hw.design.graph import Design
 from din_hw.design.layout import CategoryField, Layout, NumberField
 from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
 from din_hw.model import Model
-from din_hw.model.calibration import ScoreLaw
+from din_hw.model.calibration import ScoreSoftmax
 from din_hw.model.settings import CompactSettings
 
 DIN_HW = str(Path(sys.executable).with_name("din-hw"))
@@ -136,4 +136,6 @@ def random_hard_model(seed):
     labels = (0, 1, 2, 1, 0)[: len(candidates)]
     add(Argmax(name="argmax_0", inputs=candidates, labels=labels, smallest=bool(seed % 2)))
     design = Design(layout=Layout(fields=fields), classes=("a", "b", "c"), cells=tuple(cells))
-    return Model(target="y", settings=CompactSettings(), design=design, reference=ScoreLaw(scale=1))
+    return Model(
+        target="y", settings=CompactSettings(), design=design, reference=ScoreSoftmax(scale=1)
+    )

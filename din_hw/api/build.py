@@ -53,16 +53,16 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Tools:
+class BuildOptions:
     """How a build makes and checks its hardware. Bad choices are refused before any training."""
 
-    face: CoreFlags
+    core_options: CoreFlags
     simulator: str
     device: str | None
     waves: bool = False
 
     def __post_init__(self) -> None:
-        self.face.check()
+        self.core_options.check()
         if self.device is not None:
             find_device(self.device)
 
@@ -176,16 +176,16 @@ def train(samples: Samples, target: str, settings: Settings) -> Trained:
     return Trained(model, samples, cost)
 
 
-def build(split: Split, settings: Settings, tools: Tools, folder: Path) -> Build:
+def build(split: Split, settings: Settings, tools: BuildOptions, folder: Path) -> Build:
     """Nothing in `folder` changes until every step has ended. A core that fails is kept."""
-    if tools.face.reloadable:
+    if tools.core_options.reloadable:
         check_settings(settings)
-    check_replaceable(folder, tools.face.name)
+    check_replaceable(folder, tools.core_options.name)
     _check_results_are_ours(folder)
     find_simulator(tools.simulator)
     with staged(folder) as scratch:
         trained = train(split.training, split.target, settings)
-        core = tools.face.core(trained.model.design, trained.model.settings)
+        core = tools.core_options.core(trained.model.design, trained.model.settings)
         deliver(trained.model, core, scratch)
         dump = waveform_name(core.name, tools.simulator)
         verification = verify_core(

@@ -145,7 +145,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         layout = self.model_.design.layout
         codes = encode_frame(layout, self._frame(X, reset=False).set_axis(layout.names, axis=1))
-        self.model_.warn_of_strays(codes)
+        self.model_.warn_out_of_range(codes)
         return codes
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:

@@ -27,14 +27,16 @@ ExistingCore = Annotated[
 ]
 
 
-def generate(model_file: ModelFile, output: Folder, face: CoreFlags, as_json: Json = False) -> None:
+def generate(
+    model_file: ModelFile, output: Folder, core_options: CoreFlags, as_json: Json = False
+) -> None:
     """Write the model's Verilog, with a datasheet, a bench, a C header and a FuseSoC core."""
     from din_hw.cli import summaries
     from din_hw.model import Model
     from rtl_gen.deliver.folder import deliver
 
     model = Model.load(model_file)
-    core = face.core(model.design, model.settings)
+    core = core_options.core(model.design, model.settings)
     deliver(model, core, output)
     console.show(core.manifest, summaries.core(core.manifest, output), as_json)
 
@@ -42,7 +44,7 @@ def generate(model_file: ModelFile, output: Folder, face: CoreFlags, as_json: Js
 def verify(
     model_file: ModelFile,
     data: DataFile,
-    face: CoreFlags,
+    core_options: CoreFlags,
     reading: ReadFlags,
     core: ExistingCore = None,
     simulator: Simulator = "icarus",
@@ -60,7 +62,7 @@ def verify(
 
     model = Model.load(model_file)
     rows = reading.rows(data, model, "optional")
-    with core_folder(core or face.core(model.design, model.settings)) as folder:
+    with core_folder(core or core_options.core(model.design, model.settings)) as folder:
         dump = Path(core or "", waveform_name(folder.manifest.top, simulator)) if waves else None
         result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump, netlist)
     lines = [*summaries.accuracies(result), *summaries.verification(result)]
@@ -72,7 +74,7 @@ def verify(
 
 def prove(
     model_file: ModelFile,
-    face: CoreFlags,
+    core_options: CoreFlags,
     core: ExistingCore = None,
     timeout: Timeout = 600,
     as_json: Json = False,
@@ -83,7 +85,7 @@ def prove(
     from rtl_gen.proof.prove import prove_core
 
     model = Model.load(model_file)
-    with core_folder(core or face.core(model.design, model.settings)) as folder:
+    with core_folder(core or core_options.core(model.design, model.settings)) as folder:
         result = prove_core(model.design, folder, timeout)
     lines = [("Proof", f"{'PASS' if result else 'FAIL'} by {result.prover}")]
     lines += [(f"  {c.name}", "FAIL: " * (not c.proved) + c.detail) for c in result.claims]
@@ -96,7 +98,7 @@ def prove(
 
 def synth(
     model_file: ModelFile,
-    face: CoreFlags,
+    core_options: CoreFlags,
     device: Device = "hx8k",
     route: Route = True,
     as_json: Json = False,
@@ -107,7 +109,7 @@ def synth(
     from rtl_gen.synthesis import synthesise
 
     model = Model.load(model_file)
-    result = synthesise(face.core(model.design, model.settings), device, route=route)
+    result = synthesise(core_options.core(model.design, model.settings), device, route=route)
     console.show(asdict(result), summaries.synthesis(result), as_json)
     if result.fits is False:
         raise CheckError(f"the core {result.note}")

@@ -67,7 +67,7 @@ class ReadFlags:
 
         layout = model.design.layout
         rows = load_rows(path, self.options, layout, model.classes, model.target, labels=labels)
-        model.warn_of_strays(rows.codes)
+        model.warn_out_of_range(rows.codes)
         return rows
 
 

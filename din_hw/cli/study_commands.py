@@ -79,7 +79,7 @@ def sweep(
     data: DataFile,
     training: TrainFlags,
     parallel: WorkerFlags,
-    face: CoreFlags,
+    core_options: CoreFlags,
     columns: ColumnFlags,
     reading: ReadFlags,
     vary: Annotated[
@@ -102,14 +102,14 @@ def sweep(
     from din_hw.api import build
     from din_hw.api.sweep import outputs
     from din_hw.api.sweep.grid import make_grid
-    from din_hw.api.sweep.points import Bench
+    from din_hw.api.sweep.points import SweepSetup
 
     points = make_grid(training, vary or [])
     workers = parallel.workers()
-    Bench.check(face, device if synth else None, route)
+    SweepSetup.check(core_options, device if synth else None, route)
     split = build.load_split(data, test, columns, reading, training.seed)
-    bench = Bench(split, face, device if synth else None, route)
-    facts = outputs.run(bench, points, workers, output)
+    setup = SweepSetup(split, core_options, device if synth else None, route)
+    facts = outputs.run(setup, points, workers, output)
     console.show(facts, outputs.summary(facts, output), as_json)
     if failed := [row for row in facts["points"] if row["error"]]:
         first = f"{failed[0]['point']}: {failed[0]['error']}"

@@ -30,7 +30,7 @@ def build(
     data: DataFile,
     output: Folder,
     training: TrainFlags,
-    face: CoreFlags,
+    core_options: CoreFlags,
     columns: ColumnFlags,
     reading: ReadFlags,
     test: TestFile = None,
@@ -45,7 +45,7 @@ def build(
     from din_hw.cli import summaries
 
     settings = training.settings()
-    tools = build.Tools(face, simulator, device if synth else None, waves)
+    tools = build.BuildOptions(core_options, simulator, device if synth else None, waves)
     split = build.load_split(data, test, columns, reading, settings.seed)
     result = build.build(split, settings, tools, output)
     lines = [*summaries.build(result), *summaries.advice(result.trained.facts)]
@@ -65,7 +65,7 @@ def demo(
     from din_hw.cli import summaries
     from din_hw.model.settings import CompactSettings, PaperSettings
 
-    tools = build.Tools(CoreFlags(), simulator, device if synth else None)
+    tools = build.BuildOptions(CoreFlags(), simulator, device if synth else None)
     split = build.demo_split()
     builds = {
         settings.method: build.build(split, settings, tools, output / settings.method)

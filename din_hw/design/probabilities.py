@@ -10,13 +10,13 @@ from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.design.simulate import quantise_column, simulate
 
-Laws = NDArray[np.float64]
+Probabilities = NDArray[np.float64]
 """Rows by symbols: a probability vector for each sample."""
 
 _BLOCK_ENTRIES = 2**20
 
 
-def exact_law(design: Design, codes: Codes) -> Laws:
+def exact_law(design: Design, codes: Codes) -> Probabilities:
     """P(class | row) of the quantised network, if its draws are uniform and independent."""
     classes = len(design.classes)
     if not design.is_random:
@@ -24,14 +24,14 @@ def exact_law(design: Design, codes: Codes) -> Laws:
     matrices = {node.name: node_matrix(node) for node in design.nodes}
     answer = np.zeros((len(codes), max(classes, design.alphabets[design.root.name])))
     for rows in row_blocks(len(codes), design.alphabets.values()):
-        laws: dict[str, Laws] = {}
+        laws: dict[str, Probabilities] = {}
         for cell in design.cells:
             inputs = [laws.pop(name) for name in cell.inputs]
             if isinstance(cell, Quantiser):
                 symbols = quantise_column(cell, codes[rows])
                 law = (symbols[:, None] == np.arange(cell.alphabet())).astype(float)
             elif isinstance(cell, Mixer):
-                law = mix_laws(inputs)
+                law = mix_probabilities(inputs)
             else:
                 law = inputs[0] @ matrices[cell.name][: inputs[0].shape[1]]
             laws[cell.name] = law
@@ -39,14 +39,14 @@ def exact_law(design: Design, codes: Codes) -> Laws:
     return answer[:, :classes]
 
 
-def node_matrix(node: RandomNode | HardNode) -> Laws:
+def node_matrix(node: RandomNode | HardNode) -> Probabilities:
     """The P(j|i) that a node's integer table stands for."""
     if isinstance(node, HardNode):
         return (np.array(node.table)[:, None] == np.arange(node.n_out)).astype(float)
     return np.diff(node.thresholds, axis=1, prepend=0, append=2**node.bits) / 2**node.bits
 
 
-def mix_laws(laws: Sequence[Laws]) -> Laws:
+def mix_probabilities(laws: Sequence[Probabilities]) -> Probabilities:
     """A row of (12)'s Kronecker product per sample; the first input is (7)'s low digit."""
     mixed = laws[0]
     for law in laws[1:]:

@@ -41,9 +41,9 @@ def train_model(
                 seed=settings.seed,
                 measure=measure,
             )
-            return model(design=fit.design, reference=fit.law)
+            return model(design=fit.design, reference=fit.reference)
         case PrototypeSettings():
             from din_hw.methods.prototype.train import train_prototypes
 
-            design, law = train_prototypes(samples, settings.prototypes, settings.seed)
-            return model(design=design, reference=law)
+            design, reference = train_prototypes(samples, settings.prototypes, settings.seed)
+            return model(design=design, reference=reference)

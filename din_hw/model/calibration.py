@@ -20,7 +20,7 @@ def is_stochastic(rows: tuple[tuple[float, ...], ...], columns: int) -> bool:
     return all(len(row) == columns and abs(sum(row) - 1) < 1e-6 for row in rows)
 
 
-class SymbolLaw(Frozen):
+class SymbolProbabilities(Frozen):
     """P(class | the symbol of `cell`). Each row's first maximum is the core's answer."""
 
     kind: Literal["symbol_law"] = "symbol_law"
@@ -35,7 +35,7 @@ class SymbolLaw(Frozen):
         return np.array(self.rows)[trace(design, codes, [self.cell])[self.cell]]
 
 
-class ScoreLaw(Frozen):
+class ScoreSoftmax(Frozen):
     """A softmax over each class's best input to the final argmax, times `scale`."""
 
     kind: Literal["score_law"] = "score_law"

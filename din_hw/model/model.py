@@ -17,9 +17,9 @@ from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import exact_law
 from din_hw.design.simulate import simulate
-from din_hw.model.calibration import ScoreLaw, SymbolLaw
-from din_hw.model.network import Network
-from din_hw.model.ranges import Ranges, warn_of_strays
+from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities
+from din_hw.model.network import FloatNetwork
+from din_hw.model.ranges import Ranges, warn_out_of_range
 from din_hw.model.settings import Settings
 
 FORMAT_VERSION = 1
@@ -41,7 +41,9 @@ class Model(Frozen):
     target: str
     settings: Annotated[Settings, Field(discriminator="method")]
     design: Design
-    reference: Annotated[Network | SymbolLaw | ScoreLaw, Field(discriminator="kind")]
+    reference: Annotated[
+        FloatNetwork | SymbolProbabilities | ScoreSoftmax, Field(discriminator="kind")
+    ]
     trained_on: Ranges | None = None
 
     @model_validator(mode="after")
@@ -60,12 +62,12 @@ class Model(Frozen):
         from din_hw.data.rows import encode_rows
 
         codes = encode_rows(self.design, self.target, data, scored=False)[0]
-        self.warn_of_strays(codes)
+        self.warn_out_of_range(codes)
         return codes
 
-    def warn_of_strays(self, codes: Codes) -> None:
+    def warn_out_of_range(self, codes: Codes) -> None:
         if self.trained_on and self.settings.method == "compact":
-            warn_of_strays(self.design, self.trained_on, codes)
+            warn_out_of_range(self.design, self.trained_on, codes)
 
     def probabilities(self, codes: Codes) -> NDArray[np.float64]:
         """The float reference: rows by classes."""
@@ -73,13 +75,13 @@ class Model(Frozen):
 
     def most_probable(self, codes: Codes) -> NDArray[np.integer]:
         """Each row's class index by the float reference. It depends on no other row."""
-        if isinstance(self.reference, Network):
+        if isinstance(self.reference, FloatNetwork):
             return self.probabilities(codes).argmax(axis=1)
         return self.simulate(codes)  # the same class, and ties fall as they do in the core
 
     def sample(self, codes: Codes, seed: int = 0) -> NDArray[np.integer]:
         """The paper's run of the float network, in which every node draws its output."""
-        if not isinstance(self.reference, Network):
+        if not isinstance(self.reference, FloatNetwork):
             return self.simulate(codes)
         symbols = self.reference.sample(self._checked(codes), np.random.default_rng(seed))
         return symbols[self.reference.nodes[-1].name]

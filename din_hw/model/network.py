@@ -15,7 +15,7 @@ from din_hw.design.cells import Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
-from din_hw.design.probabilities import Laws, mix_laws, row_blocks
+from din_hw.design.probabilities import Probabilities, mix_probabilities, row_blocks
 from din_hw.design.simulate import mix, quantise_column
 from din_hw.methods.paper.bottleneck import Matrix
 from din_hw.model.calibration import Probability, is_stochastic
@@ -45,7 +45,7 @@ class FloatNode(Frozen):
         return self.name.replace("node", "mixer", 1) if len(self.inputs) > 1 else None
 
 
-class Network(Frozen):
+class FloatNetwork(Frozen):
     """A tree of nodes, each after its inputs. The last is the root; its symbols are the classes."""
 
     kind: Literal["network"] = "network"
@@ -93,10 +93,10 @@ class Network(Frozen):
         require(self.nodes[-1].n_out == len(design.classes), "the root needs a symbol per class")
         require(list(self.quantisers) == design.quantisers, "the design has other quantisers")
 
-    def probabilities(self, design: Design, codes: Codes) -> Laws:
+    def probabilities(self, design: Design, codes: Codes) -> Probabilities:
         return self.propagate(codes)
 
-    def propagate(self, codes: Codes) -> Laws:
+    def propagate(self, codes: Codes) -> Probabilities:
         """P(class | row): that row of (13), by pushing one vector per node up the tree."""
         matrices = [np.array(node.matrix) for node in self.nodes]
         quantisers = {cell.name: cell for cell in self.quantisers}
@@ -106,13 +106,15 @@ class Network(Frozen):
             for n, m in zip(self.nodes, matrices, strict=True)
         ]
         for rows in row_blocks(len(codes), widths):
-            laws: dict[str, Laws] = {}
+            laws: dict[str, Probabilities] = {}
             for node, matrix in zip(self.nodes, matrices, strict=True):
                 if node.inputs[0] in quantisers:
                     symbols = quantise_column(quantisers[node.inputs[0]], codes[rows])
                     laws[node.name] = matrix.take(symbols, axis=0)
                 else:
-                    laws[node.name] = mix_laws([laws.pop(name) for name in node.inputs]) @ matrix
+                    laws[node.name] = (
+                        mix_probabilities([laws.pop(name) for name in node.inputs]) @ matrix
+                    )
             answer[rows] = laws[self.nodes[-1].name]
         return answer
 

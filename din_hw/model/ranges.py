@@ -26,20 +26,20 @@ def seen_ranges(samples: Samples) -> Ranges:
     return tuple(ranges)
 
 
-def warn_of_strays(design: Design, ranges: Ranges, codes: Codes) -> None:
+def warn_out_of_range(design: Design, ranges: Ranges, codes: Codes) -> None:
     """For a design that reads raw bits, and so need not answer as at the nearest end."""
-    strays = {}
+    out_of_range = {}
     for index in sorted({cell.field for cell in design.quantisers}):
         if seen := ranges[index]:
             field, column = design.layout.fields[index], codes[:, index]
             margin = _MARGIN * (seen[1] - seen[0])
             outside = (column < seen[0] - margin) | (column > seen[1] + margin)
             if count := int(np.count_nonzero(outside & (column <= field.highest_value))):
-                strays[field.name] = count
-    if strays:
+                out_of_range[field.name] = count
+    if out_of_range:
         log.warning(
             "Found %s far outside the range that training saw, where a compact core's answer is"
             " not to be trusted: %s.",
-            counted(sum(strays.values()), "cell"),
-            annotated(strays),
+            counted(sum(out_of_range.values()), "cell"),
+            annotated(out_of_range),
         )

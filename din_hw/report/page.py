@@ -131,7 +131,7 @@ def _features_that_fit(features: list[bins.Feature]) -> list[bins.Feature]:
 
 
 def _anchors(
-    design: Design, features: list[bins.Feature], node_tables: list[tables.Table]
+    design: Design, features: list[bins.Feature], node_tables: list[tables.TableView]
 ) -> dict[str, str]:
     """The id of the part of the page that explains each cell, where one does."""
     return (

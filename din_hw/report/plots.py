@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from din_hw.design.cells import Cell, Mixer
-from din_hw.design.probabilities import Laws
+from din_hw.design.probabilities import Probabilities
 from din_hw.report.figures import ACCENT, GREY, INK, PALETTE, WRONG
 from din_hw.stats.information_flow import InformationFlow
 
@@ -83,7 +83,10 @@ def information_flow(figure: Figure, flow: InformationFlow) -> None:
 
 
 def rounding(
-    figure: Figure, reference: Laws, law: Laws, frequencies: Sequence[Mapping[str, Any]]
+    figure: Figure,
+    reference: Probabilities,
+    law: Probabilities,
+    frequencies: Sequence[Mapping[str, Any]],
 ) -> None:
     """Float probabilities against the integer design's exact ones and the RTL's frequencies."""
     figure.set_size_inches(11, 3.8)

@@ -20,7 +20,7 @@ Entry = tuple[str, float]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableView:
     name: str
     reads: list[str]
     corner: str
@@ -33,7 +33,7 @@ class Table:
         return (len(self.rows) + 1) * (len(self.headings) + 1)
 
 
-def node_tables(graph: Graph) -> list[Table]:
+def node_tables(graph: Graph) -> list[TableView]:
     """From the answer back, for as long as the page has room."""
     tables = []
     room = MOST_ENTRIES
@@ -45,7 +45,7 @@ def node_tables(graph: Graph) -> list[Table]:
     return tables
 
 
-def prototype_table(graph: Graph) -> Table | None:
+def prototype_table(graph: Graph) -> TableView | None:
     """A row for each prototype: its class, and its place on each axis."""
     design = graph.design
     centres = [cell for cell in design.cells if isinstance(cell, Distance)]
@@ -63,10 +63,10 @@ def prototype_table(graph: Graph) -> Table | None:
         ]
         rows.append((cell.name, entries))
     headings = ["Class", *(graph.title(name) for name in texts)]
-    return Table("prototypes", [], "Cell", headings, rows, len(axes) > len(texts))
+    return TableView("prototypes", [], "Cell", headings, rows, len(axes) > len(texts))
 
 
-def _table(graph: Graph, node: RandomNode | HardNode) -> Table:
+def _table(graph: Graph, node: RandomNode | HardNode) -> TableView:
     design = graph.design
     source = graph.cells[node.inputs[0]]
     inputs = source.inputs if isinstance(source, Mixer) else node.inputs
@@ -99,7 +99,7 @@ def _table(graph: Graph, node: RandomNode | HardNode) -> Table:
         ]
         is_cut = math.prod(map(len, texts[low:])) > len(labels)
     rows = list(zip(labels, grid, strict=True))
-    return Table(node.name, reads, corner, headings[:MOST_COLUMNS], rows, is_cut)
+    return TableView(node.name, reads, corner, headings[:MOST_COLUMNS], rows, is_cut)
 
 
 def _combinations(digits: Sequence[Sequence[str]]) -> list[str]:

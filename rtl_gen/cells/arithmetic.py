@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
     label: Value
 
 
-def hold(m: Module, advance: Value, value: Value, name: str) -> Value:
+def register(m: Module, advance: Value, value: Value, name: str) -> Value:
     """`value`, one pipeline stage later."""
     register = Signal(len(value), name=name)
     with m.If(advance):
@@ -74,11 +74,11 @@ def add_up(m: Module, advance: Value | None, terms: Sequence[Term]) -> Value:
         if level:
             assert advance is not None
             terms = [
-                Term(hold(m, advance, term.value, f"sum_{level}_{index}"), term.highest)
+                Term(register(m, advance, term.value, f"sum_{level}_{index}"), term.highest)
                 for index, term in enumerate(terms)
             ]
             carries = [
-                hold(m, advance, carry, f"carry_{level}_{index}")
+                register(m, advance, carry, f"carry_{level}_{index}")
                 for index, carry in enumerate(carries)
             ]
         terms = _pair_up(sorted(terms, key=lambda term: term.highest), add)
@@ -156,7 +156,7 @@ class DistanceShape(Shape):
         for axis, ceiling in enumerate(self.ceilings):
             cost = look_up(m, ports[f"costs_{axis}"], bits_for(ceiling + 1), ports[f"in_{axis}"])
             if self.latency:
-                cost = hold(m, ports["advance"], cost, f"cost_{axis}")
+                cost = register(m, ports["advance"], cost, f"cost_{axis}")
             terms.append(Term(cost, ceiling))
         return add_up(m, ports.get("advance"), terms)
 
@@ -202,8 +202,8 @@ class ArgmaxShape(Shape):
             if level:
                 field = [
                     Candidate(
-                        hold(m, ports["advance"], score, f"score_{level}_{index}"),
-                        hold(m, ports["advance"], label, f"label_{level}_{index}"),
+                        register(m, ports["advance"], score, f"score_{level}_{index}"),
+                        register(m, ports["advance"], label, f"label_{level}_{index}"),
                     )
                     for index, (score, label) in enumerate(field)
                 ]

@@ -15,7 +15,7 @@ from rtl_gen.core.interfaces import define_axis, define_plain
 from rtl_gen.core.names import check_core_name
 from rtl_gen.core.pipeline import define_pipeline
 from rtl_gen.hdl.library import Library
-from rtl_gen.plan.capacity import Room
+from rtl_gen.plan.capacity import Capacity
 from rtl_gen.plan.registers import RegisterMap
 from rtl_gen.plan.schedule import Schedule, schedule
 
@@ -58,7 +58,7 @@ class Core:
     def registers(self) -> RegisterMap | None:
         if not self.reloadable:
             return None
-        return RegisterMap.of(self.design, Room.of(self.design, self.settings))
+        return RegisterMap.of(self.design, Capacity.of(self.design, self.settings))
 
     @cached_property
     def plan(self) -> Schedule:

@@ -17,7 +17,7 @@ from din_hw.base.frozen import first_problem
 from din_hw.design.graph import Design
 from rtl_gen.core.core import Core
 from rtl_gen.core.names import check_core_name
-from rtl_gen.plan.capacity import Room, check_method
+from rtl_gen.plan.capacity import Capacity, check_method
 from rtl_gen.plan.schedule import Schedule, schedule
 
 log = logging.getLogger(__name__)
@@ -80,11 +80,11 @@ class CoreFolder:
         if self.manifest.registers is None:
             return schedule(design)
         try:
-            room = TypeAdapter(Room).validate_python(self.manifest.registers)
+            capacity = TypeAdapter(Capacity).validate_python(self.manifest.registers)
         except ValidationError as error:
             raise InputError(f"manifest.json is damaged: {first_problem(error)}") from None
         check_method(design, None)
-        return schedule(design, room.bind_cells(design))
+        return schedule(design, capacity.bind_cells(design))
 
     def check_fits(self, design: Design) -> None:
         """Refuse a core that cannot be this design's, and warn of one that may not be."""

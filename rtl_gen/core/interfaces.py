@@ -21,8 +21,8 @@ def top_ports(
     interface: str, input_bits: int, output_bits: int, address_bits: int | None = None
 ) -> list[Port]:
     """Every port of a top module, the clock first. Only a reloadable core has `address_bits`."""
-    clock, face = ("aclk", _axis_ports) if interface == "axis" else ("clk", _plain_ports)
-    groups = [({clock: 1}, {}), face(input_bits, output_bits)]
+    clock, core_options = ("aclk", _axis_ports) if interface == "axis" else ("clk", _plain_ports)
+    groups = [({clock: 1}, {}), core_options(input_bits, output_bits)]
     if address_bits:
         groups.append((bus_inputs(address_bits), bus_outputs()))
     return [

@@ -5,7 +5,7 @@ from amaranth.hdl import Cat, Const, Module, Signal, Value
 from din_hw.design.cells import Cell, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
-from rtl_gen.cells.arithmetic import hold
+from rtl_gen.cells.arithmetic import register
 from rtl_gen.cells.lfsr import define_lfsr
 from rtl_gen.cells.logic import pack, resize, wire
 from rtl_gen.cells.shapes import Shape
@@ -86,7 +86,7 @@ class _Wiring:
     def at(self, name: str, stage: int) -> Value:
         copies = self.copies[name]
         for later in range(max(copies) + 1, stage + 1):
-            copies[later] = hold(
+            copies[later] = register(
                 self.m, self.ports["advance"], copies[later - 1], f"{name}_s{later}"
             )
         return copies[stage]

@@ -13,7 +13,7 @@ from din_hw.design.graph import Design
 from din_hw.model import Model
 from rtl_gen.core.core import field_entries
 from rtl_gen.core.folder import CoreFolder, Manifest
-from rtl_gen.plan.capacity import Room, check_method, layer_symbols, threshold_bits, used_levels
+from rtl_gen.plan.capacity import Capacity, check_method, layer_symbols, threshold_bits, used_levels
 from rtl_gen.plan.registers import RegisterMap
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ def fit(model: Model, manifest: Manifest) -> RegisterMap:
     misfits = _input_misfit(design, manifest) or "; ".join(_table_misfits(design, built))
     if misfits:
         raise InputError(f"the model does not fit the core: {misfits}")
-    registers = RegisterMap.of(design, Room(built.levels, built.equal_cells))
+    registers = RegisterMap.of(design, Capacity(built.levels, built.equal_cells))
     if registers.shape != built.shape:
         raise InputError(
             "the model does not fit the core: it has another tree (train with"

@@ -50,7 +50,7 @@ class BinShape(Shape):
 
 
 @dataclass(frozen=True)
-class Room:
+class Capacity:
     """What a reloadable core leaves space for."""
 
     levels: int

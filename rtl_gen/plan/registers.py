@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from din_hw.design.graph import Design
 from rtl_gen.cells.logic import pack
-from rtl_gen.plan.capacity import Room, layer_symbols, threshold_bits
+from rtl_gen.plan.capacity import Capacity, layer_symbols, threshold_bits
 from rtl_gen.plan.schedule import Schedule, schedule
 
 WORD_BITS = 32
@@ -65,15 +65,15 @@ class Bank:
 @dataclass(frozen=True)
 class RegisterMap:
     design: Design
-    room: Room
+    capacity: Capacity
     plan: Schedule
     banks: tuple[Bank, ...]
     shape: int
     """A hash of all that loading cannot change. Never zero."""
 
     @classmethod
-    def of(cls, design: Design, room: Room) -> Self:
-        plan = schedule(design, room.bind_cells(design))
+    def of(cls, design: Design, capacity: Capacity) -> Self:
+        plan = schedule(design, capacity.bind_cells(design))
         banks: list[Bank] = []
         free = _FIRST_TABLE
         for cell, port, word_bits, bits, value in _tables(design, plan):
@@ -81,7 +81,7 @@ class RegisterMap:
             span = WORD_BYTES << (-(-bits // word_bits) - 1).bit_length()
             banks.append(Bank(cell, port, -(-free // span) * span, word_bits, bits, value))
             free = banks[-1].address + span
-        return cls(design, room, plan, tuple(banks), _shape(design, plan, banks))
+        return cls(design, capacity, plan, tuple(banks), _shape(design, plan, banks))
 
     @property
     def size(self) -> int:
@@ -105,7 +105,7 @@ class RegisterMap:
         return {
             "address_bits": self.address_bits,
             "shape": self.shape,
-            **asdict(self.room),
+            **asdict(self.capacity),
             "n_out": layer_symbols(self.design),
             "threshold_bits": threshold_bits(self.design),
             "control": {register.name: register.value for register in Register},

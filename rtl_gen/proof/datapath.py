@@ -50,7 +50,7 @@ class Operand(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Duty:
+class CellSpec:
     """What one cell must do."""
 
     cell: Cell
@@ -59,7 +59,7 @@ class Duty:
     symbol_bits: int
     is_signed: bool
     """Whether a quantiser's field is in two's complement."""
-    rests: tuple[int, ...] | None
+    neutral_inputs: tuple[int, ...] | None
     """For a cell that is too wide to prove whole, each input's symbol that adds or wins nothing."""
 
     @property
@@ -81,7 +81,7 @@ class Duty:
         return [f"{name}_emits", f"{name}_due", *operands]
 
 
-def cell_duties(design: Design, plan: Schedule) -> Iterator[Duty]:
+def cell_specs(design: Design, plan: Schedule) -> Iterator[CellSpec]:
     for cell in design.cells:
         finish, sizes = plan.slots[cell.name].finish, design.input_sizes(cell)
         operands = [
@@ -102,10 +102,10 @@ def cell_duties(design: Design, plan: Schedule) -> Iterator[Duty]:
             delay = finish - plan.source_stages[cell.source]
             operands.append(Operand(f"{cell.source}_given", cell.offset, cell.bits, delay))
         width = bits_for(design.alphabets[cell.name])
-        yield Duty(cell, operands, sizes, width, is_signed, _rests(cell, sizes))
+        yield CellSpec(cell, operands, sizes, width, is_signed, _neutral_inputs(cell, sizes))
 
 
-def _rests(cell: Cell, sizes: tuple[int, ...]) -> tuple[int, ...] | None:
+def _neutral_inputs(cell: Cell, sizes: tuple[int, ...]) -> tuple[int, ...] | None:
     if len(sizes) <= 2:
         return None
     bits = sum(map(math.log2, sizes))
@@ -117,10 +117,10 @@ def _rests(cell: Cell, sizes: tuple[int, ...]) -> tuple[int, ...] | None:
 
 
 def prove_datapath(
-    solver: Solver, netlist: Netlist, design: Design, plan: Schedule, duties: Sequence[Duty]
+    solver: Solver, netlist: Netlist, design: Design, plan: Schedule, specs: Sequence[CellSpec]
 ) -> list[Claim]:
     _open(netlist, design, plan)
-    batches = list(_batches(duties))
+    batches = list(_batches(specs))
     slicer = Slicer(netlist.pipeline.module)
     goals = {f"cells_{index}": _cells_goal(slicer, batch) for index, batch in enumerate(batches)}
     goals |= _pipeline_goals(slicer, netlist, design, plan)
@@ -159,27 +159,27 @@ def _open(netlist: Netlist, design: Design, plan: Schedule) -> None:
     require_widths(pipeline, widths | {"occupancy": plan.latency + 1})
 
 
-def _batches(duties: Sequence[Duty]) -> Iterator[list[Duty]]:
+def _batches(specs: Sequence[CellSpec]) -> Iterator[list[CellSpec]]:
     """Cells of one group and one delay. A hard problem is best left by itself."""
 
-    def key(duty: Duty) -> tuple[str, int]:
-        return duty.group, duty.delay
+    def key(spec: CellSpec) -> tuple[str, int]:
+        return spec.group, spec.delay
 
-    for (group, _), alike in groupby(sorted(duties, key=key), key):
+    for (group, _), alike in groupby(sorted(specs, key=key), key):
         members, size = list(alike), 1 if group == "arithmetic" else _CELLS_PER_GOAL
         yield from (members[start : start + size] for start in range(0, len(members), size))
 
 
-def _cells_goal(slicer: Slicer, batch: list[Duty]) -> Goal:
-    ports = [*_CONTROLS, *(f"{duty.cell.name}_emits" for duty in batch)]
-    ports += [operand.port for duty in batch for operand in duty.operands]
+def _cells_goal(slicer: Slicer, batch: list[CellSpec]) -> Goal:
+    ports = [*_CONTROLS, *(f"{spec.cell.name}_emits" for spec in batch)]
+    ports += [operand.port for spec in batch for operand in spec.operands]
     return Goal(
         slicer.cone(ports),
         "cells.j2",
-        {"duties": batch},
-        [duty.signal for duty in batch],
+        {"specs": batch},
+        [spec.signal for spec in batch],
         _after_advancing(batch[0].delay),
-        [signal for duty in batch for signal in duty.shown],
+        [signal for spec in batch for signal in spec.shown],
     )
 
 
@@ -217,29 +217,29 @@ def _after_advancing(edges: int) -> str:
     return f"-seq {edges + 1} -prove-skip {edges}{advancing}"
 
 
-def _cell_claims(batches: list[list[Duty]], outcomes: dict[str, Outcome]) -> Iterator[Claim]:
+def _cell_claims(batches: list[list[CellSpec]], outcomes: dict[str, Outcome]) -> Iterator[Claim]:
     for group, (_, statement) in _GROUPS.items():
         members = [(batch, outcomes[f"cells_{i}"]) for i, batch in enumerate(batches)]
         members = [(batch, outcome) for batch, outcome in members if batch[0].group == group]
-        duties = [duty for batch, _ in members for duty in batch]
-        if in_part := sum(duty.rests is not None for duty in duties):
+        specs = [spec for batch, _ in members for spec in batch]
+        if in_part := sum(spec.neutral_inputs is not None for spec in specs):
             statement += f" ({in_part:,} of them only in part: see below)"
-        if duties:
+        if specs:
             fault = next(filter(None, (_cell_fault(*member) for member in members)), None)
-            yield claim(group, fault, f"{len(duties):,} of {len(duties):,} {statement}")
+            yield claim(group, fault, f"{len(specs):,} of {len(specs):,} {statement}")
 
 
-def _cell_fault(batch: list[Duty], outcome: Outcome) -> str | None:
-    by_signal = {duty.signal: duty for duty in batch}
+def _cell_fault(batch: list[CellSpec], outcome: Outcome) -> str | None:
+    by_signal = {spec.signal: spec for spec in batch}
     if not (signal := outcome.culprit(list(by_signal))):
         return None
-    duty = by_signal[signal]
+    spec = by_signal[signal]
     if not outcome.trace:
-        return f"the solver gave no verdict on {duty.cell.name}"
-    emitted, due, *operands = (outcome.trace[-1][name] for name in duty.shown)
+        return f"the solver gave no verdict on {spec.cell.name}"
+    emitted, due, *operands = (outcome.trace[-1][name] for name in spec.shown)
     case = f"input {', '.join(map(str, operands))}"
-    if isinstance(duty.cell, Quantiser):
+    if isinstance(spec.cell, Quantiser):
         case = f"the bit pattern {operands[0]:#x}"
-    if isinstance(duty.cell, RandomNode):
+    if isinstance(spec.cell, RandomNode):
         case = "input {} and draw {}".format(*operands)
-    return f"{duty.cell.name}, for {case}: {emitted} in the RTL, {due} in the model"
+    return f"{spec.cell.name}, for {case}: {emitted} in the RTL, {due} in the model"

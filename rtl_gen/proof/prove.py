@@ -9,7 +9,7 @@ from din_hw.base.errors import InputError
 from din_hw.design.graph import Design
 from rtl_gen.core.folder import CoreFolder, Manifest
 from rtl_gen.proof.claims import Proof
-from rtl_gen.proof.datapath import Duty, cell_duties, prove_datapath
+from rtl_gen.proof.datapath import CellSpec, cell_specs, prove_datapath
 from rtl_gen.proof.handshake import prove_handshake
 from rtl_gen.proof.netlist import Netlist
 from rtl_gen.proof.solver import Solver
@@ -24,20 +24,20 @@ def prove_core(design: Design, core: CoreFolder, timeout: float = 600) -> Proof:
         raise InputError(f"--timeout takes seconds above 0, up to {_LONGEST_TIMEOUT:,}")
     core.check_fits(design)
     manifest, plan = core.manifest, core.plan(design)
-    duties = list(cell_duties(design, plan))
+    specs = list(cell_specs(design, plan))
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         solver = Solver(Path(scratch), timeout)
-        with progress.step(f"Proving {len(duties):,} cells"):
+        with progress.step(f"Proving {len(specs):,} cells"):
             text = solver.read(core)
-            claims = prove_datapath(solver, Netlist(text, manifest.top), design, plan, duties)
+            claims = prove_datapath(solver, Netlist(text, manifest.top), design, plan, specs)
         with progress.step("Proving the handshake"):
             claims.append(prove_handshake(solver, Netlist(text, manifest.top), manifest))
     passed = all(claim.proved for claim in claims)
-    return Proof(passed, solver.version, claims, list(_limits(design, manifest, duties)))
+    return Proof(passed, solver.version, claims, list(_limits(design, manifest, specs)))
 
 
-def _limits(design: Design, manifest: Manifest, duties: Sequence[Duty]) -> Iterator[str]:
-    wide = [duty.cell for duty in duties if duty.rests is not None]
+def _limits(design: Design, manifest: Manifest, specs: Sequence[CellSpec]) -> Iterator[str]:
+    wide = [spec.cell for spec in specs if spec.neutral_inputs is not None]
     if sums := [cell.name for cell in wide if cell.kind != "argmax"]:
         yield (
             f"the sums in {_some(sums)}, when more than one term is not zero (each term alone is"

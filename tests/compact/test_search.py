@@ -10,21 +10,21 @@ from din_hw.data.samples import Samples
 from din_hw.design.layout import Layout, NumberField
 from din_hw.design.simulate import simulate
 from din_hw.methods.compact import bitsets
-from din_hw.methods.compact.anneal import Network
+from din_hw.methods.compact.anneal import Candidate
 from din_hw.methods.compact.batches import Batch, draw_batch, score
 from din_hw.methods.compact.emit import Emitter
-from din_hw.methods.compact.heads import Ballot, Codebook
-from din_hw.methods.compact.input_tests import Literal, LiteralPool
+from din_hw.methods.compact.heads import TableHead, VoteHead
+from din_hw.methods.compact.input_tests import InputTest, InputTestPool
 from din_hw.methods.compact.loss import score_rows
-from din_hw.methods.compact.lut_graph import Lut, Netlist, copy_of, tidy, with_seedlings
-from din_hw.methods.compact.refit import DRAWS, Rules, make_visit, sweep
+from din_hw.methods.compact.lut_graph import Lut, LutGraph, copy_of, tidy, with_buffers
+from din_hw.methods.compact.refit import DRAWS, Rules, make_visit, refit_pass
 from din_hw.methods.compact.screen import count_sample, make_screen, rate_candidates
 from din_hw.methods.compact.step import improve, lay_out
-from din_hw.methods.compact.teacher_rows import Lessons
+from din_hw.methods.compact.teacher_rows import TeacherRows
 
 LITERALS, ROWS = 64, 256
-HEADS = [Codebook(3, 3), Ballot(2, 3), Ballot(4, 2)]
-TABLES_ONLY = Rules(price=0.0, temperature=0.0, kick=0.0, room=0, depth=99, sample=64)
+HEADS = [TableHead(3, 3), VoteHead(2, 3), VoteHead(4, 2)]
+TABLES_ONLY = Rules(price=0.0, temperature=0.0, drop_inputs_rate=0.0, room=0, depth=99, sample=64)
 
 
 def unpack(bits):
@@ -35,11 +35,11 @@ def random_lessons(rng, classes, rows=ROWS):
     flags = rng.random((LITERALS, rows)) < 0.5
     flags[0] = False
     layout = Layout(fields=tuple(NumberField(name=f"x{i}", width=1) for i in range(LITERALS)))
-    literals = (Literal(0, ()), *(Literal(i, (1,)) for i in range(1, LITERALS)))
-    pool = LiteralPool(layout, literals, np.zeros(LITERALS, np.int64))
+    input_tests = (InputTest(0, ()), *(InputTest(i, (1,)) for i in range(1, LITERALS)))
+    pool = InputTestPool(layout, input_tests, np.zeros(LITERALS, np.int64))
     labels = (flags[1] + flags[2] * 2 + (rng.random(rows) < 0.2)) % classes
     by_row = bitsets.pack(np.ascontiguousarray(flags.T))
-    return Lessons(pool, bitsets.pack(flags), by_row, labels, rng.random(rows), 0.0)
+    return TeacherRows(pool, bitsets.pack(flags), by_row, labels, rng.random(rows), 0.0)
 
 
 def random_netlist(rng, outputs, size=24):
@@ -50,53 +50,55 @@ def random_netlist(rng, outputs, size=24):
         luts.append(Lut(tuple(rng.choice(earlier, 4, False).tolist()), int(rng.integers(2**16))))
     taps = range(LITERALS + size - outputs, LITERALS + size)
     last = LITERALS + size
-    return Netlist(LITERALS, (*luts, *map(copy_of, taps)), tuple(range(last, last + outputs)))
+    return LutGraph(LITERALS, (*luts, *map(copy_of, taps)), tuple(range(last, last + outputs)))
 
 
-def plain_outputs(netlist, lessons):
-    values = list(unpack(lessons.by_literal))
-    for inputs, table in netlist.luts:
+def plain_outputs(graph, teacher_rows):
+    values = list(unpack(teacher_rows.by_test))
+    for inputs, table in graph.luts:
         lines = sum((values[signal] << slot for slot, signal in enumerate(inputs)), values[0])
         values.append(table >> lines & 1)
-    return np.array([values[signal] for signal in netlist.outputs])
+    return np.array([values[signal] for signal in graph.outputs])
 
 
-def plain_losses(netlist, lessons, loss):
-    scores = np.zeros((loss.groups.max() + 1, len(lessons)), int)
-    np.add.at(scores, loss.groups, loss.worths[:, None] * plain_outputs(netlist, lessons))
+def plain_losses(graph, teacher_rows, loss):
+    scores = np.zeros((loss.groups.max() + 1, len(teacher_rows)), int)
+    np.add.at(
+        scores, loss.groups, loss.output_weights[:, None] * plain_outputs(graph, teacher_rows)
+    )
     if len(scores) == 1:
-        return loss.table[lessons.labels, scores[0]]
-    sides = 1 + np.sign(lessons.labels - np.arange(len(scores))[:, None])
+        return loss.table[teacher_rows.labels, scores[0]]
+    sides = 1 + np.sign(teacher_rows.labels - np.arange(len(scores))[:, None])
     terms = loss.table[sides, scores]
-    truth = terms[lessons.labels, np.arange(len(lessons))] / terms.sum(axis=0)
+    truth = terms[teacher_rows.labels, np.arange(len(teacher_rows))] / terms.sum(axis=0)
     return loss.curve[((len(loss.curve) - 1) * np.sqrt(truth)).astype(int)]
 
 
-def objective(netlist, lessons, loss):
-    return plain_losses(netlist, lessons, loss) @ lessons.weights
+def objective(graph, teacher_rows, loss):
+    return plain_losses(graph, teacher_rows, loss) @ teacher_rows.weights
 
 
 def problem(head, seed):
     rng = np.random.default_rng(seed)
-    lessons, netlist = random_lessons(rng, head.classes), random_netlist(rng, len(head.groups))
-    return rng, lessons, netlist, head.loss(score(lessons, netlist, head.loss()), 0.5)
+    teacher_rows, graph = random_lessons(rng, head.classes), random_netlist(rng, len(head.groups))
+    return rng, teacher_rows, graph, head.loss(score(teacher_rows, graph, head.loss()), 0.5)
 
 
-def visit_one(netlist, lessons, loss, node):
+def visit_one(graph, teacher_rows, loss, node):
     """The netlist after one node's visit, with nothing on offer to rewire it to."""
-    wiring = lay_out(netlist, lessons.pool.prices)
+    wiring = lay_out(graph, teacher_rows.pool.prices)
     signals = len(wiring.tables)
     values = np.zeros((2 * signals - LITERALS + 1, ROWS // 64), np.int64)
-    values[:LITERALS] = lessons.by_literal
-    bitsets.evaluate(values, LITERALS, *netlist.arrays())
-    rows = score_rows(loss, values[wiring.outputs], lessons.labels, lessons.weights)
+    values[:LITERALS] = teacher_rows.by_test
+    bitsets.evaluate(values, LITERALS, *graph.arrays())
+    rows = score_rows(loss, values[wiring.outputs], teacher_rows.labels, teacher_rows.weights)
     screen = make_screen(np.zeros((ROWS, signals // 64), np.int64), 0)
     visit, turns = make_visit(ROWS, signals), np.array([node])
     words, draws = np.arange(1), np.zeros((1, DRAWS))
-    sweep(wiring, values, loss, rows, screen, visit, TABLES_ONLY, turns, words, draws)
-    luts = list(netlist.luts)
+    refit_pass(wiring, values, loss, rows, screen, visit, TABLES_ONLY, turns, words, draws)
+    luts = list(graph.luts)
     luts[node - LITERALS] = Lut(tuple(wiring.inputs[node].tolist()), int(wiring.tables[node]))
-    return replace(netlist, luts=tuple(luts))
+    return replace(graph, luts=tuple(luts))
 
 
 def test_transpose_equals_numpy():
@@ -108,77 +110,81 @@ def test_transpose_equals_numpy():
 
 @pytest.mark.parametrize("head", HEADS, ids=str)
 def test_outputs_and_losses_equal_their_plain_twins(head):
-    _, lessons, netlist, loss = problem(head, 0)
-    assert np.array_equal(unpack(netlist.run(lessons.by_literal)), plain_outputs(netlist, lessons))
-    assert np.allclose(score(lessons, netlist, loss).losses, plain_losses(netlist, lessons, loss))
+    _, teacher_rows, graph, loss = problem(head, 0)
+    assert np.array_equal(
+        unpack(graph.run(teacher_rows.by_test)), plain_outputs(graph, teacher_rows)
+    )
+    assert np.allclose(
+        score(teacher_rows, graph, loss).losses, plain_losses(graph, teacher_rows, loss)
+    )
 
 
 @pytest.mark.parametrize("head", HEADS, ids=str)
 def test_a_table_update_never_raises_its_objective_and_leaves_no_better_line(head):
-    _, lessons, netlist, loss = problem(head, 1)
-    first = objective(netlist, lessons, loss)
+    _, teacher_rows, graph, loss = problem(head, 1)
+    first = objective(graph, teacher_rows, loss)
     for index in range(24):
-        before = objective(netlist, lessons, loss)
-        netlist = visit_one(netlist, lessons, loss, LITERALS + index)
-        after = objective(netlist, lessons, loss)
+        before = objective(graph, teacher_rows, loss)
+        graph = visit_one(graph, teacher_rows, loss, LITERALS + index)
+        after = objective(graph, teacher_rows, loss)
         assert after <= before + 1e-9
         # The lines of a table are independent, so no better line means no better table.
-        inputs, table = netlist.luts[index]
+        inputs, table = graph.luts[index]
         for line in range(16):
-            luts = list(netlist.luts)
+            luts = list(graph.luts)
             luts[index] = Lut(inputs, table ^ 1 << line)
-            assert objective(replace(netlist, luts=tuple(luts)), lessons, loss) >= after - 1e-9
+            assert objective(replace(graph, luts=tuple(luts)), teacher_rows, loss) >= after - 1e-9
     assert after < 0.9 * first
 
 
 @pytest.mark.parametrize("head", HEADS, ids=str)
 def test_a_cold_sweep_lowers_its_objective_and_keeps_its_books(head):
-    rng, lessons, netlist, loss = problem(head, 2)
-    rules = TABLES_ONLY._replace(price=0.2, kick=0.3, room=100, depth=12)
+    rng, teacher_rows, graph, loss = problem(head, 2)
+    rules = TABLES_ONLY._replace(price=0.2, drop_inputs_rate=0.3, room=100, depth=12)
 
-    def total(netlist):
-        inputs = sum(len(lut.inputs) for lut in netlist.luts)
-        luts = netlist.price(lessons.pool.prices)
-        return objective(netlist, lessons, loss) + rules.price * (luts + 0.05 * inputs)
+    def total(graph):
+        inputs = sum(len(lut.inputs) for lut in graph.luts)
+        luts = graph.price(teacher_rows.pool.prices)
+        return objective(graph, teacher_rows, loss) + rules.price * (luts + 0.05 * inputs)
 
-    first = total(netlist)
+    first = total(graph)
     for _ in range(6):
-        before, batch = total(netlist), Batch(np.arange(ROWS), lessons.weights)
-        netlist, rows, _ = improve(lessons, netlist, batch, loss, rules, rng)
-        assert np.allclose(rows.losses, plain_losses(netlist, lessons, loss))
-        assert total(netlist) <= before + rules.price
-    assert total(netlist) < 0.7 * first
+        before, batch = total(graph), Batch(np.arange(ROWS), teacher_rows.weights)
+        graph, rows, _ = improve(teacher_rows, graph, batch, loss, rules, rng)
+        assert np.allclose(rows.losses, plain_losses(graph, teacher_rows, loss))
+        assert total(graph) <= before + rules.price
+    assert total(graph) < 0.7 * first
 
 
 def test_screening_equals_trying_every_candidate():
     rng = np.random.default_rng(3)
     flags = rng.random((ROWS, 128)) < 0.5
-    stakes = rng.choice([-3.0, -1.0, 1.0, 2.0], ROWS)
+    loss_deltas = rng.choice([-3.0, -1.0, 1.0, 2.0], ROWS)
     cells, slot = rng.integers(0, 16, ROWS), 2
     screen = make_screen(bitsets.pack(flags), 2)
     screen.words[:] = [0, 1]
 
     @bitsets.njit
-    def screen_all(screen, stakes, cells):
-        count_sample(screen, np.arange(ROWS), stakes, cells, ROWS, 1.0)
+    def screen_all(screen, loss_deltas, cells):
+        count_sample(screen, np.arange(ROWS), loss_deltas, cells, ROWS, 1.0)
         rate_candidates(screen, slot, False)
 
-    screen_all(screen, stakes, cells)
+    screen_all(screen, loss_deltas, cells)
     for candidate in range(128):
         lines = cells & ~(1 << slot) | flags[:, candidate] << slot
-        wants = [np.bincount(lines, np.maximum(sign * stakes, 0), 16) for sign in (1, -1)]
-        assert screen.regrets[candidate] == np.minimum(*wants).sum()
+        wants = [np.bincount(lines, np.maximum(sign * loss_deltas, 0), 16) for sign in (1, -1)]
+        assert screen.candidate_losses[candidate] == np.minimum(*wants).sum()
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_seedlings_and_tidying_keep_the_function_and_leave_no_idle_logic(seed):
     rng = np.random.default_rng(seed)
-    lessons, netlist = random_lessons(rng, 2), random_netlist(rng, 3)
-    grown = with_seedlings(netlist, 30, rng)
+    teacher_rows, graph = random_lessons(rng, 2), random_netlist(rng, 3)
+    grown = with_buffers(graph, 30, rng)
     luts = dict(enumerate(grown.luts, LITERALS))
-    tidied = tidy(LITERALS, luts, grown.outputs, lessons.pool.expand)
-    assert len(grown.luts) > len(netlist.luts) >= len(tidied.luts)
-    assert np.array_equal(plain_outputs(tidied, lessons), plain_outputs(netlist, lessons))
+    tidied = tidy(LITERALS, luts, grown.outputs, teacher_rows.pool.expand)
+    assert len(grown.luts) > len(graph.luts) >= len(tidied.luts)
+    assert np.array_equal(plain_outputs(tidied, teacher_rows), plain_outputs(graph, teacher_rows))
     nodes = tidied.luts[:-3]
     read = {signal for lut in tidied.luts for signal in lut.inputs}
     assert len(set(nodes)) == len(nodes)
@@ -189,25 +195,25 @@ def test_seedlings_and_tidying_keep_the_function_and_leave_no_idle_logic(seed):
 
 
 def test_a_batch_estimates_the_mean_loss_without_bias():
-    rng, head = np.random.default_rng(4), Ballot(2, 3)
-    lessons, netlist, loss = random_lessons(rng, 2, 1024), random_netlist(rng, 7), head.loss()
-    losses = plain_losses(netlist, lessons, loss)
-    batches = [draw_batch(lessons, netlist, loss, 4, rng) for _ in range(100)]
-    estimate = np.mean([losses[batch.lessons] @ batch.weights for batch in batches])
-    assert estimate == pytest.approx(np.mean(losses * lessons.weights), rel=0.01)
-    assert losses[batches[0].lessons].mean() > 1.2 * losses.mean()
+    rng, head = np.random.default_rng(4), VoteHead(2, 3)
+    teacher_rows, graph, loss = random_lessons(rng, 2, 1024), random_netlist(rng, 7), head.loss()
+    losses = plain_losses(graph, teacher_rows, loss)
+    batches = [draw_batch(teacher_rows, graph, loss, 4, rng) for _ in range(100)]
+    estimate = np.mean([losses[batch.teacher_rows] @ batch.weights for batch in batches])
+    assert estimate == pytest.approx(np.mean(losses * teacher_rows.weights), rel=0.01)
+    assert losses[batches[0].teacher_rows].mean() > 1.2 * losses.mean()
 
 
 @pytest.mark.parametrize("head", HEADS[1:], ids=str)
 def test_inverted_votes_are_folded_into_their_nodes_and_undone_for_other_readers(head):
-    _, lessons, netlist, loss = problem(head, 5)
+    _, teacher_rows, graph, loss = problem(head, 5)
     tidied = tidy(
-        LITERALS, dict(enumerate(netlist.luts, LITERALS)), netlist.outputs, lessons.pool.expand
+        LITERALS, dict(enumerate(graph.luts, LITERALS)), graph.outputs, teacher_rows.pool.expand
     )
     read = {signal for lut in tidied.luts if lut.price for signal in lut.inputs}
-    assert read & tidied.flippable(lessons.pool.prices)
-    codes, classes = unpack(lessons.by_literal).T, tuple("abcd"[: head.classes])
-    samples = Samples(lessons.pool.layout, classes, codes, lessons.labels)
-    emitter = Emitter(lessons, samples, np.arange(head.classes), lessons.weights)
-    design = emitter.fit(Network(head, tidied, 0.0)).design
-    assert np.array_equal(simulate(design, codes), head.answers(score(lessons, netlist, loss)))
+    assert read & tidied.flippable(teacher_rows.pool.prices)
+    codes, classes = unpack(teacher_rows.by_test).T, tuple("abcd"[: head.classes])
+    samples = Samples(teacher_rows.pool.layout, classes, codes, teacher_rows.labels)
+    emitter = Emitter(teacher_rows, samples, np.arange(head.classes), teacher_rows.weights)
+    design = emitter.fit(Candidate(head, tidied, 0.0)).design
+    assert np.array_equal(simulate(design, codes), head.answers(score(teacher_rows, graph, loss)))

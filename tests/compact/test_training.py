@@ -165,24 +165,24 @@ def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head
     frame = plants(96)
     frame["plant"] = frame["plant"].replace("oak", "fern") if head.classes == 2 else frame["plant"]
     samples, rng = samples_of(frame), np.random.default_rng(0)
-    lessons = replace(lessons_of(samples), lut_worth=1e-5)
+    teacher_rows = replace(lessons_of(samples), lut_worth=1e-5)
     budget = head.price + 40
-    run = Run(lessons, first_network(lessons, head, budget, rng), budget, 0.1, rng)
+    run = Run(teacher_rows, first_network(teacher_rows, head, budget, rng), budget, 0.1, rng)
     network = finish([run], "")[0].best
-    result = Emitter(lessons, samples, np.arange(head.classes), np.ones(96)).fit(network)
+    result = Emitter(teacher_rows, samples, np.arange(head.classes), np.ones(96)).fit(network)
 
     codes = random_codes(samples.layout, 1024)
     zeros = np.zeros(len(codes), int)
-    probe = replace(lessons, by_literal=lessons.pool.values(codes), labels=zeros)
+    probe = replace(teacher_rows, by_literal=teacher_rows.pool.values(codes), labels=zeros)
     rows = score(probe, network.netlist, head.loss())
     answers = simulate(result.design, codes)
     if isinstance(head, Codebook):
-        counts = head.counts(score(lessons, network.netlist, head.loss()))[:, rows.scores[0]]
+        counts = head.counts(score(teacher_rows, network.netlist, head.loss()))[:, rows.scores[0]]
         assert np.array_equal(answers[counts.any(axis=0)], counts.argmax(0)[counts.any(axis=0)])
     else:
         assert np.array_equal(answers, head.answers(rows))
     assert np.array_equal(result.law.probabilities(result.design, codes).argmax(axis=1), answers)
-    assert result.estimated_luts <= count_luts(lessons, network) <= budget
+    assert result.estimated_luts <= count_luts(teacher_rows, network) <= budget
     assert result.estimated_luts == pytest.approx(lut_cost(result.design), rel=0.15, abs=4)
 
 

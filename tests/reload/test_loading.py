@@ -58,13 +58,13 @@ def job(din, core, files):
     ids=["random", "hard, equal cells, in beats"],
 )
 def test_one_core_is_bit_exact_for_two_models(
-    din, train, plants_file, other_plants, tmp_path, monkeypatch, training, face
+    din, train, plants_file, other_plants, tmp_path, monkeypatch, training, core_options
 ):
     first = train(plants_file, *training)
     changes = ["--seed", 9, "--beta", 30, "--quantizer", "quantile"]
     second = train(other_plants, "--inputs-like", first, *training, *changes)
     core, build = tmp_path / "core", tmp_path / "build"
-    assert din("generate", first, "-o", core, "--reloadable", *face).status == 0
+    assert din("generate", first, "-o", core, "--reloadable", *core_options).status == 0
 
     monkeypatch.setenv("PATH", str(find_simulator("icarus")[0]), prepend=os.pathsep)
     monkeypatch.syspath_prepend(Path(__file__).parent)

@@ -9,7 +9,7 @@ from typing import Any
 
 from din_hw.api.sweep import findings, plot
 from din_hw.api.sweep.grid import Point, flag, value_text
-from din_hw.api.sweep.points import Bench, Row
+from din_hw.api.sweep.points import Row, SweepSetup
 from din_hw.base.files import staged, write_file, write_files
 from din_hw.base.parallel import Workers
 from din_hw.cli.console import Lines
@@ -31,7 +31,9 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 }
 
 
-def run(bench: Bench, points: Sequence[Point], workers: Workers, folder: Path) -> dict[str, Any]:
+def run(
+    setup: SweepSetup, points: Sequence[Point], workers: Workers, folder: Path
+) -> dict[str, Any]:
     """Each point is saved as it ends, so an interruption loses only those still running."""
     with staged(folder):
         pass  # refuses a folder that cannot be written, before any work
@@ -39,7 +41,7 @@ def run(bench: Bench, points: Sequence[Point], workers: Workers, folder: Path) -
     done: dict[int, Row] = {}
     rows: list[Row] = []
     try:
-        for index, (row, model_text) in workers.each(bench.measure, points, "Sweeping"):
+        for index, (row, model_text) in workers.each(setup.measure, points, "Sweeping"):
             files = {}
             if model_text is not None:
                 row["model"] = f"{_MODELS}/{row['point']}.json"
@@ -56,9 +58,9 @@ def run(bench: Bench, points: Sequence[Point], workers: Workers, folder: Path) -
             log.warning("Stopped early; %d of %d points are in %s.", len(rows), len(points), folder)
     return {
         "varied": varied,
-        "device": bench.device,
-        "interface": bench.face.interface,
-        "test": {"rows": len(bench.split.test_labels), "kind": bench.split.scored_on},
+        "device": setup.device,
+        "interface": setup.core_options.interface,
+        "test": {"rows": len(setup.split.test_labels), "kind": setup.split.scored_on},
         "points": rows,
         "fewest_threshold_bits": findings.fewest_bits(rows, varied),
     }

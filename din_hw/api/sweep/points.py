@@ -22,17 +22,17 @@ _AREA = ("luts", "carry_cells", "flip_flops", "logic_cells", "fits", "fmax_mhz")
 
 
 @dataclass(frozen=True)
-class Bench:
+class SweepSetup:
     """What all the points of a sweep share."""
 
     split: build.Split
-    face: CoreFlags
+    core_options: CoreFlags
     device: str | None
     route: bool
 
     @staticmethod
-    def check(face: CoreFlags, device: str | None, route: bool) -> None:
-        face.check()
+    def check(core_options: CoreFlags, device: str | None, route: bool) -> None:
+        core_options.check()
         if device is not None:
             find_device(device)
         elif route:
@@ -49,7 +49,7 @@ class Bench:
             row |= self._scores(model)
             if self.device:
                 step = "synthesis"
-                core = self.face.core(model.design, model.settings)
+                core = self.core_options.core(model.design, model.settings)
                 area = synthesise(core, self.device, route=self.route)
                 row |= {key: asdict(area)[key] for key in _AREA}
         except Exception as error:  # whatever stops one point must not stop the others

@@ -1,4 +1,4 @@
-"""The search: many sweeps, on ever larger batches, while the price of a LUT holds the budget."""
+"""The search: many passes, on ever larger batches, while the price of a LUT holds the budget."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,50 +7,52 @@ import numpy as np
 
 from din_hw.methods.compact.batches import draw_batch, score
 from din_hw.methods.compact.bitsets import words_for
-from din_hw.methods.compact.heads import Ballot, Codebook, Head
-from din_hw.methods.compact.lut_graph import ALL_ONES, Lut, Netlist, copy_of
+from din_hw.methods.compact.heads import Head, TableHead, VoteHead
+from din_hw.methods.compact.lut_graph import ALL_ONES, Lut, LutGraph, copy_of
 from din_hw.methods.compact.refit import Rules
 from din_hw.methods.compact.step import improve
-from din_hw.methods.compact.teacher_rows import Lessons
+from din_hw.methods.compact.teacher_rows import TeacherRows
 
 ENDING = 0.88
 """The progress from which the search is cold and keeps to its budget."""
 _BATCH_ROWS = (8192, 32768)  # at the start and the end, for 256 LUTs
-_FEWEST_SWEEPS = 24
-_KICKS = 0.15
+_FEWEST_PASSES = 24
+_DROP_INPUTS_RATE = 0.15
 _OVERDRAFT = 1.1  # of the budget, before the ending
 _SCREENED_ROWS = 512
 
 
 @dataclass(frozen=True)
-class Network:
+class Candidate:
     head: Head
-    netlist: Netlist
+    graph: LutGraph
     lut_price: float
     """The loss per LUT at which it kept to its budget."""
 
 
-def first_network(lessons: Lessons, head: Head, budget: int, rng: np.random.Generator) -> Network:
-    """Outputs that know nothing yet: random literals for a codebook, and even counts."""
-    first, count = len(lessons.pool), len(head.groups)
-    if isinstance(head, Codebook):
-        cheap = np.flatnonzero(lessons.pool.prices <= 1)
+def first_network(
+    teacher_rows: TeacherRows, head: Head, budget: int, rng: np.random.Generator
+) -> Candidate:
+    """Outputs that know nothing yet: random input tests for a table head, and even counts."""
+    first, count = len(teacher_rows.pool), len(head.groups)
+    if isinstance(head, TableHead):
+        cheap = np.flatnonzero(teacher_rows.pool.prices <= 1)
         luts = [copy_of(int(signal)) for signal in rng.choice(cheap, count)]
     else:
         luts = [Lut((), ALL_ONES * (index % head.votes % 2)) for index in range(count)]
-    netlist = Netlist(first, tuple(luts), tuple(range(first, first + count)))
-    return Network(head, netlist, max(lessons.lut_worth, 0.1 / (budget + 1)))
+    graph = LutGraph(first, tuple(luts), tuple(range(first, first + count)))
+    return Candidate(head, graph, max(teacher_rows.least_lut_price, 0.1 / (budget + 1)))
 
 
-def count_luts(lessons: Lessons, network: Network) -> int:
-    prices, netlist = lessons.pool.prices, network.netlist
-    inverters = netlist.inverters(prices) if isinstance(network.head, Ballot) else 0
-    return network.head.price + netlist.price(prices) + inverters
+def count_luts(teacher_rows: TeacherRows, network: Candidate) -> int:
+    prices, graph = teacher_rows.pool.prices, network.graph
+    inverters = graph.inverters(prices) if isinstance(network.head, VoteHead) else 0
+    return network.head.price + graph.price(prices) + inverters
 
 
-def error(lessons: Lessons, network: Network) -> float:
+def error(teacher_rows: TeacherRows, network: Candidate) -> float:
     """About how much accuracy the network loses against its teacher."""
-    rows = score(lessons, network.netlist, network.head.loss())
+    rows = score(teacher_rows, network.graph, network.head.loss())
     return float(np.mean(rows.weights * (network.head.answers(rows) != rows.labels)))
 
 
@@ -58,8 +60,8 @@ def error(lessons: Lessons, network: Network) -> float:
 class Run:
     """One cooling of one network, which ends with `best` within the budget."""
 
-    lessons: Lessons
-    best: Network
+    teacher_rows: TeacherRows
+    best: Candidate
     budget: int
     """At least the head's price."""
     work: float
@@ -70,12 +72,12 @@ class Run:
     objective: float = np.inf
     """The error of `best`, plus what its LUTs are worth."""
 
-    def sweeps(self) -> Iterator[float]:
-        """Does the search, and yields the share of it that is done after each sweep."""
-        lessons, network = self.lessons, self.best
+    def passes(self) -> Iterator[float]:
+        """Does the search, and yields the share of it that is done after each pass."""
+        teacher_rows, network = self.teacher_rows, self.best
         head, done = network.head, 0.0
-        rows = score(lessons, network.netlist, head.loss(), slice(0, 64))
-        luts = count_luts(lessons, network)
+        rows = score(teacher_rows, network.graph, head.loss(), slice(0, 64))
+        luts = count_luts(teacher_rows, network)
         # The more LUTs, the less each is worth, and the more rows it takes to tell.
         growth = min(max(self.budget, 32), 4096) ** 0.35 / 256**0.35
         # Past the end the price only rises, until even the last LUT is not worth it.
@@ -88,26 +90,26 @@ class Run:
             rules = Rules(
                 price=network.lut_price,
                 temperature=network.lut_price * max(0.0, 1 - progress / ENDING),
-                kick=_KICKS,
+                drop_inputs_rate=_DROP_INPUTS_RATE,
                 room=int(self.budget * (1 if is_ending else _OVERDRAFT)) - luts,
                 depth=head.depth(self.budget),
                 sample=_SCREENED_ROWS,
             )
-            batch = draw_batch(lessons, network.netlist, loss, words, self.rng)
-            netlist, rows, work = improve(lessons, network.netlist, batch, loss, rules, self.rng)
-            network = replace(network, netlist=netlist)
-            luts = count_luts(lessons, network)
+            batch = draw_batch(teacher_rows, network.graph, loss, words, self.rng)
+            graph, rows, work = improve(teacher_rows, network.graph, batch, loss, rules, self.rng)
+            network = replace(network, graph=graph)
+            luts = count_luts(teacher_rows, network)
             if is_ending and luts <= self.budget:
-                objective = error(lessons, network) + lessons.lut_worth * luts
+                objective = error(teacher_rows, network) + teacher_rows.least_lut_price * luts
                 if objective < self.objective:
                     self.best, self.objective = network, objective
             network = replace(network, lut_price=self._next_price(network, luts, is_ending))
-            done += min(work / self.work, 1 / _FEWEST_SWEEPS / (1 - self.start))
+            done += min(work / self.work, 1 / _FEWEST_PASSES / (1 - self.start))
             yield min(done, 1)
 
-    def _next_price(self, network: Network, luts: int, is_ending: bool) -> float:
+    def _next_price(self, network: Candidate, luts: int, is_ending: bool) -> float:
         excess = (luts - self.budget + 0.5 * is_ending) / (self.budget - network.head.price + 1)
         factor = np.exp(np.clip(excess, -0.3, 0.2))
         if is_ending and luts > self.budget:
             factor = max(factor, 1.15)
-        return max(self.lessons.lut_worth, float(network.lut_price * factor))
+        return max(self.teacher_rows.least_lut_price, float(network.lut_price * factor))

@@ -1,41 +1,43 @@
-"""The rows that one sweep sees."""
+"""The rows that one pass sees."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from din_hw.methods.compact.bitsets import WORD, Floats, Indices
-from din_hw.methods.compact.loss import Loss, Rows, score_rows
-from din_hw.methods.compact.lut_graph import Netlist
-from din_hw.methods.compact.teacher_rows import Lessons
+from din_hw.methods.compact.loss import Loss, RowScores, score_rows
+from din_hw.methods.compact.lut_graph import LutGraph
+from din_hw.methods.compact.teacher_rows import TeacherRows
 
-_WINDOW = 4  # lessons looked at, for each one drawn
+_WINDOW = 4  # rows looked at, for each one drawn
 
 
 class Batch(NamedTuple):
-    lessons: Indices
+    teacher_rows: Indices
     weights: Floats
-    """With these, the batch's total loss estimates the mean loss of all the lessons."""
+    """With these, the batch's total loss estimates the mean loss of all the teacher's rows."""
 
 
-def score(lessons: Lessons, netlist: Netlist, loss: Loss, words: slice = slice(None)) -> Rows:
-    outputs = netlist.run(lessons.by_literal[:, words])
-    start, stop, _ = words.indices(len(lessons) // WORD)
+def score(
+    teacher_rows: TeacherRows, graph: LutGraph, loss: Loss, words: slice = slice(None)
+) -> RowScores:
+    outputs = graph.run(teacher_rows.by_test[:, words])
+    start, stop, _ = words.indices(len(teacher_rows) // WORD)
     part = slice(start * WORD, stop * WORD)
-    return score_rows(loss, outputs, lessons.labels[part], lessons.weights[part])
+    return score_rows(loss, outputs, teacher_rows.labels[part], teacher_rows.weights[part])
 
 
 def draw_batch(
-    lessons: Lessons, netlist: Netlist, loss: Loss, words: int, rng: np.random.Generator
+    teacher_rows: TeacherRows, graph: LutGraph, loss: Loss, words: int, rng: np.random.Generator
 ) -> Batch:
     """Rows drawn more often where the loss is high, with weights that undo the bias."""
-    available = len(lessons) // WORD
+    available = len(teacher_rows) // WORD
     if words >= available:
-        return Batch(np.arange(len(lessons)), lessons.weights / len(lessons))
+        return Batch(np.arange(len(teacher_rows)), teacher_rows.weights / len(teacher_rows))
     width = min(available, _WINDOW * words)
     # Windows may overhang and are then pushed back in, or the ends would hardly be seen.
     start = int(np.clip(rng.integers(-width // 2, available - width // 2), 0, available - width))
-    rows = score(lessons, netlist, loss, slice(start, start + width))
+    rows = score(teacher_rows, graph, loss, slice(start, start + width))
     hard = np.sqrt(np.maximum(rows.losses, 0))
     appeal = rows.weights * (hard.mean() + 2 * hard + 1e-9) + 1e-15
     size = words * WORD

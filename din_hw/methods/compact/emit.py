@@ -10,14 +10,14 @@ from din_hw.data.samples import Samples
 from din_hw.design.cells import Adder, Argmax, Cell, HardNode, Mixer, Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.simulate import trace
-from din_hw.methods.compact.anneal import Network, count_luts
+from din_hw.methods.compact.anneal import Candidate, count_luts
 from din_hw.methods.compact.batches import score
 from din_hw.methods.compact.bitsets import Floats, Indices
-from din_hw.methods.compact.heads import Ballot, Codebook
-from din_hw.methods.compact.input_tests import LiteralPool
-from din_hw.methods.compact.lut_graph import Netlist
-from din_hw.methods.compact.teacher_rows import Lessons
-from din_hw.model.calibration import ScoreLaw, SymbolLaw, class_scores
+from din_hw.methods.compact.heads import TableHead, VoteHead
+from din_hw.methods.compact.input_tests import InputTestPool
+from din_hw.methods.compact.lut_graph import LutGraph
+from din_hw.methods.compact.teacher_rows import TeacherRows
+from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities, class_scores
 
 _SCALES = (0.01, 20.0)  # of a score in the softmax
 _NOTHING = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
@@ -26,16 +26,16 @@ _NOTHING = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
 @dataclass(frozen=True)
 class CompactFit:
     design: Design
-    law: SymbolLaw | ScoreLaw
+    reference: SymbolProbabilities | ScoreSoftmax
     estimated_luts: int
 
 
 class _Cells:
-    """The cells of a netlist, made as the head asks for them, so that none goes unread."""
+    """The cells of a graph, made as the head asks for them, so that none goes unread."""
 
-    def __init__(self, pool: LiteralPool, netlist: Netlist, flipped: set[int]) -> None:
-        """The `flipped` signals are made inverted, and their readers' tables undo that."""
-        self._pool, self._netlist, self._flipped = pool, netlist, flipped
+    def __init__(self, pool: InputTestPool, graph: LutGraph, inverted_signals: set[int]) -> None:
+        """The `inverted_signals` signals are made inverted, and their readers' tables undo that."""
+        self._pool, self._netlist, self._inverted_signals = pool, graph, inverted_signals
         self._cells: dict[str, Cell] = {}
         self.luts = 0
 
@@ -55,41 +55,41 @@ class _Cells:
         signal, inverted = self._netlist.taps[index]
         if not signal:
             return self.node(f"always_{int(inverted)}", [self.add(_NOTHING)], [int(inverted)])
-        if inverted == (signal in self._flipped):
+        if inverted == (signal in self._inverted_signals):
             return self.bit(signal)
         return self.node(f"{signal}_not", [self.bit(signal)], [1, 0])
 
     def bit(self, signal: int) -> str:
-        is_literal, flip = signal < self._netlist.first_node, signal in self._flipped
-        name = f"{'quantiser' if is_literal else 'node'}_{signal}"
+        is_test, flip = signal < self._netlist.first_node, signal in self._inverted_signals
+        name = f"{'quantiser' if is_test else 'node'}_{signal}"
         if name in self._cells:
             return name
-        self.luts += int(self._pool.prices[signal]) if is_literal else 1
-        if is_literal:
-            field, edges, inverted = self._pool.literals[signal]
+        self.luts += int(self._pool.prices[signal]) if is_test else 1
+        if is_test:
+            field, edges, inverted = self._pool.input_tests[signal]
             symbols = tuple((step + inverted + flip) % 2 for step in range(len(edges) + 1))
             return self.add(Quantiser(name=name, field=field, edges=edges, symbols=symbols))
         inputs, table = self._netlist.luts[signal - self._netlist.first_node]
-        mask = sum((source in self._flipped) << slot for slot, source in enumerate(inputs))
+        mask = sum((source in self._inverted_signals) << slot for slot, source in enumerate(inputs))
         lines = [table >> (line ^ mask) & 1 ^ flip for line in range(2 ** len(inputs))]
         return self.node(str(signal), [self.bit(source) for source in inputs], lines)
 
 
 @dataclass(frozen=True)
 class Emitter:
-    lessons: Lessons
+    teacher_rows: TeacherRows
     samples: Samples
     present: Indices
-    """The index in `samples.classes` of each of the lessons' classes."""
+    """The index in `samples.classes` of each of the teacher's classes."""
     weights: Floats
     """Of the samples."""
 
-    def fit(self, network: Network | None) -> CompactFit:
+    def fit(self, network: Candidate | None) -> CompactFit:
         if network is None:
             return self._constant()
-        if isinstance(network.head, Ballot):
-            return self._ballot(network, network.head)
-        return self._codebook(network.netlist, network.head)
+        if isinstance(network.head, VoteHead):
+            return self._vote_head(network, network.head)
+        return self._table_head(network.graph, network.head)
 
     def _constant(self) -> CompactFit:
         """A core that always gives the weightiest class."""
@@ -98,14 +98,16 @@ class Emitter:
         table = (int(shares.argmax()),)
         root = HardNode(name="node_class", inputs=(_NOTHING.name,), n_out=len(classes), table=table)
         design = Design(layout=self.samples.layout, classes=classes, cells=(_NOTHING, root))
-        return CompactFit(design, SymbolLaw(cell=_NOTHING.name, rows=(tuple(shares.tolist()),)), 0)
+        return CompactFit(
+            design, SymbolProbabilities(cell=_NOTHING.name, rows=(tuple(shares.tolist()),)), 0
+        )
 
-    def _codebook(self, netlist: Netlist, head: Codebook) -> CompactFit:
+    def _table_head(self, graph: LutGraph, head: TableHead) -> CompactFit:
         samples = self.samples
-        sources, table = self._code_table(netlist, head)
+        sources, table = self._code_table(graph, head)
         if not sources:
             return self._constant()
-        cells = _Cells(self.lessons.pool, netlist, set())
+        cells = _Cells(self.teacher_rows.pool, graph, set())
         cells.node("class", [cells.bit(s) for s in sources], table.tolist(), len(samples.classes))
         design = cells.design(samples.classes)
 
@@ -117,20 +119,24 @@ class Emitter:
         # The teacher chose each symbol's class, and is right more often than a few rows are.
         counts[np.arange(len(table)), table] = counts.max(axis=1) + 1
         rows = counts / counts.sum(axis=1, keepdims=True)
-        law = SymbolLaw(cell=code, rows=tuple(map(tuple, rows.tolist())))
-        return CompactFit(design, law, cells.luts + Codebook(head.classes, len(sources)).price)
+        reference = SymbolProbabilities(cell=code, rows=tuple(map(tuple, rows.tolist())))
+        return CompactFit(
+            design, reference, cells.luts + TableHead(head.classes, len(sources)).price
+        )
 
-    def _code_table(self, netlist: Netlist, head: Codebook) -> tuple[list[int], Indices]:
+    def _code_table(self, graph: LutGraph, head: TableHead) -> tuple[list[int], Indices]:
         """The signals that decide the class, and the class for each symbol that they spell."""
-        counts = head.counts(score(self.lessons, netlist, head.loss()))
-        # A symbol that no lesson spells takes the class of those one bit away.
-        near = np.sum([counts[:, np.arange(2**head.bits) ^ bit] for bit in head.worths], axis=0)
+        counts = head.counts(score(self.teacher_rows, graph, head.loss()))
+        # A symbol that no row spells takes the class of those one bit away.
+        near = np.sum(
+            [counts[:, np.arange(2**head.bits) ^ bit] for bit in head.output_weights], axis=0
+        )
         answers = self.present[np.where(counts.any(axis=0), counts, near).argmax(axis=0)]
         # Inverted, constant and repeated outputs are folded into the table.
-        sources = list(dict.fromkeys(signal for signal, _ in netlist.taps if signal))
+        sources = list(dict.fromkeys(signal for signal, _ in graph.taps if signal))
         symbols = np.arange(2 ** len(sources))
         spelled = np.zeros_like(symbols)
-        for place, (signal, inverted) in enumerate(netlist.taps):
+        for place, (signal, inverted) in enumerate(graph.taps):
             value = symbols >> sources.index(signal) & 1 if signal else 0
             spelled |= (value ^ inverted) << place
         table = answers[spelled]
@@ -141,23 +147,23 @@ class Emitter:
                 del sources[place]
         return sources, table
 
-    def _ballot(self, network: Network, head: Ballot) -> CompactFit:
-        samples, present, pool = self.samples, self.present, self.lessons.pool
-        if not any(signal for signal, _ in network.netlist.taps):
+    def _vote_head(self, network: Candidate, head: VoteHead) -> CompactFit:
+        samples, present, pool = self.samples, self.present, self.teacher_rows.pool
+        if not any(signal for signal, _ in network.graph.taps):
             return self._constant()
-        cells = _Cells(pool, network.netlist, network.netlist.flippable(pool.prices))
+        cells = _Cells(pool, network.graph, network.graph.flippable(pool.prices))
         counts = []
         for counter in range(head.counters):
             votes = tuple(cells.output(counter * head.votes + vote) for vote in range(head.votes))
             adder = Adder(name=f"adder_{counter}", inputs=votes) if head.votes > 1 else None
             counts.append(cells.add(adder) if adder else votes[0])
-        luts = count_luts(self.lessons, network)
+        luts = count_luts(self.teacher_rows, network)
         if head.counters > 1:
             labels = tuple(present.tolist())
             cells.add(Argmax(name="argmax_class", inputs=tuple(counts), labels=labels))
             design = cells.design(samples.classes)
             scale = self._best_scale(class_scores(design, samples.codes)[:, present])
-            return CompactFit(design, ScoreLaw(scale=scale), luts)
+            return CompactFit(design, ScoreSoftmax(scale=scale), luts)
         leads = np.arange(head.votes + 1) - head.votes / 2
         cells.node("class", counts, present[(leads > 0).astype(int)].tolist(), len(samples.classes))
         design = cells.design(samples.classes)
@@ -165,8 +171,8 @@ class Emitter:
         rows = np.zeros((len(leads), len(samples.classes)))
         scale = self._best_scale(np.outer(seen, [0, 1]))
         rows[:, present] = expit(scale * np.outer(leads, [-1, 1]))
-        law = SymbolLaw(cell=counts[0], rows=tuple(map(tuple, rows.tolist())))
-        return CompactFit(design, law, luts)
+        reference = SymbolProbabilities(cell=counts[0], rows=tuple(map(tuple, rows.tolist())))
+        return CompactFit(design, reference, luts)
 
     def _best_scale(self, scores: Floats) -> float:
         """The scale of least log loss. One row's worth of doubt keeps it finite on clean data."""

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from din_hw.design.layout import bits_for
 from din_hw.methods.compact.bitsets import Floats, Indices
-from din_hw.methods.compact.loss import CURVE_STEPS, Loss, Rows
+from din_hw.methods.compact.loss import CURVE_STEPS, Loss, RowScores
 
 _NO_CURVE = np.zeros(1)
 _TABLE_LUTS = {5: 4, 6: 10, 7: 20, 8: 40, 9: 80}  # for one output bit, by input bits
@@ -27,7 +27,7 @@ def _soft_error(probability: Floats, hardness: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Codebook:
+class TableHead:
     """The outputs spell a symbol, and a table gives each symbol's class."""
 
     classes: int
@@ -38,7 +38,7 @@ class Codebook:
         return np.zeros(self.bits, np.int64)
 
     @property
-    def worths(self) -> Indices:
+    def output_weights(self) -> Indices:
         return 2 ** np.arange(self.bits)
 
     @property
@@ -50,16 +50,16 @@ class Codebook:
         """The LUTs allowed on a path to an output. With the table's, they fill three stages."""
         return 8
 
-    def counts(self, rows: Rows) -> Floats:
+    def counts(self, rows: RowScores) -> Floats:
         """Weight by class and symbol."""
-        cells = rows.labels * 2**self.bits + rows.scores[0]
-        counts = np.bincount(cells, rows.weights, self.classes * 2**self.bits)
+        pairs = rows.labels * 2**self.bits + rows.scores[0]
+        counts = np.bincount(pairs, rows.weights, self.classes * 2**self.bits)
         return counts.astype(float).reshape(self.classes, -1)
 
-    def answers(self, rows: Rows) -> Indices:
+    def answers(self, rows: RowScores) -> Indices:
         return self.counts(rows).argmax(axis=0)[rows.scores[0]]
 
-    def loss(self, rows: Rows | None = None, progress: float = 1.0) -> Loss:
+    def loss(self, rows: RowScores | None = None, progress: float = 1.0) -> Loss:
         """Each symbol's class law follows `rows`. The loss nears the error rate with `progress`."""
         if rows is None:
             counts = np.ones((self.classes, 2**self.bits))
@@ -70,16 +70,19 @@ class Codebook:
             counts[classes, homes] += max(0, 2 - 7 * progress) * counts.sum(axis=1)[classes]
             # A rare symbol borrows from those one bit away, or no row would ever move to it.
             symbols = np.arange(2**self.bits)
-            near = np.sum([counts[:, symbols ^ worth] for worth in self.worths], axis=0) + 1e-9
+            near = (
+                np.sum([counts[:, symbols ^ weight] for weight in self.output_weights], axis=0)
+                + 1e-9
+            )
             counts = counts + 1e-3 * counts.sum() / len(symbols) * near / near.sum(axis=0) + 1e-12
         hardness = _hardness(progress)
         sharpened = (counts / counts.max(axis=0)) ** (1 / (1 - hardness))
         table = _soft_error(sharpened / sharpened.sum(axis=0), hardness)
-        return Loss(self.groups, self.worths, table, _NO_CURVE)
+        return Loss(self.groups, self.output_weights, table, _NO_CURVE)
 
 
 @dataclass(frozen=True)
-class Ballot:
+class VoteHead:
     """Each output is a vote. Two classes share one count; otherwise the highest count wins."""
 
     classes: int
@@ -99,7 +102,7 @@ class Ballot:
         return np.repeat(np.arange(self.counters), self.votes)
 
     @property
-    def worths(self) -> Indices:
+    def output_weights(self) -> Indices:
         return np.ones(self.counters * self.votes, np.int64)
 
     @property
@@ -116,21 +119,21 @@ class Ballot:
         per_vote = (budget - self.price) / len(self.groups)
         return 3 if per_vote < 8 else 4 if per_vote < 20 else 6
 
-    def answers(self, rows: Rows) -> Indices:
+    def answers(self, rows: RowScores) -> Indices:
         if self.classes == 2:
             return (2 * rows.scores[0] > self.votes).astype(np.int64)
         return rows.scores.argmax(axis=0)
 
-    def loss(self, rows: Rows | None = None, progress: float = 1.0) -> Loss:
+    def loss(self, rows: RowScores | None = None, progress: float = 1.0) -> Loss:
         hardness = _hardness(progress)
         scale = _SHARPNESS[0] * (_SHARPNESS[1] / _SHARPNESS[0]) ** progress / self.votes**0.5
         leads = np.arange(self.votes + 1) - self.votes / 2
         if self.classes == 2:
             table = _soft_error(expit(scale * np.outer([-1, 1], leads)), hardness)
-            return Loss(self.groups, self.worths, table, _NO_CURVE)
+            return Loss(self.groups, self.output_weights, table, _NO_CURVE)
         ties = np.array([[-0.5], [0], [0.5]]) * hardness
         curve = _soft_error(((np.arange(CURVE_STEPS + 1) + 0.5) / CURVE_STEPS) ** 2, hardness)
-        return Loss(self.groups, self.worths, np.exp(scale * (leads + ties)), curve)
+        return Loss(self.groups, self.output_weights, np.exp(scale * (leads + ties)), curve)
 
 
-Head = Codebook | Ballot
+Head = TableHead | VoteHead

@@ -1,4 +1,4 @@
-"""Literals: the yes-or-no questions about one field that the network may ask, and their prices."""
+"""Input tests: the yes-or-no questions about one field that the network may ask, and their prices."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from din_hw.methods.compact.bitsets import WORD, Bits, Indices, pack, words_for
 from din_hw.methods.compact.lut_graph import ALL_ONES, INPUT_TABLES, Builder, Lut, copy_of
 from din_hw.methods.compact.wiring import FAN_IN, OUT_OF_REACH
 
-_MAX_LITERALS = 3072
+_MAX_TESTS = 3072
 _MAX_FIELDS = 1024
 _RAW_BITS = 8  # of a field, from the top: a quantiser needs 2^k - 1 edges to name the k-th
 _QUANTILES = 16
@@ -24,7 +24,7 @@ _COMMON_CATEGORIES = 32
 _MULTIPLEXER = 0xCACA  # the third input chooses between the first two
 
 
-class Literal(NamedTuple):
+class InputTest(NamedTuple):
     """True for the codes that have reached an odd number of `edges`, unless `inverted`."""
 
     field: int
@@ -36,11 +36,11 @@ class Literal(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LiteralPool:
-    """Literal i is the network's signal i. The first is never true."""
+class InputTestPool:
+    """Test i is the network's signal i. The first is never true."""
 
     layout: Layout
-    literals: tuple[Literal, ...]
+    input_tests: tuple[InputTest, ...]
     prices: Indices
     """Padded to whole words with signals that nobody can afford."""
 
@@ -48,58 +48,58 @@ class LiteralPool:
         return len(self.prices)
 
     def values(self, codes: Codes) -> Bits:
-        """Each literal's bit set, for a whole number of words of rows."""
+        """Each test's bit set, for a whole number of words of rows."""
         values = np.zeros((len(self), len(codes) // WORD), np.int64)
         for field, signals in self._signals_by_field.items():
             column = np.ascontiguousarray(codes[:, field])
             offsets = column - self.layout.fields[field].lowest
             for signal in signals:
-                literal = self.literals[signal]
-                if len(literal.edges) == 1:
-                    flags = (column >= literal.edges[0]) != literal.inverted
+                input_test = self.input_tests[signal]
+                if len(input_test.edges) == 1:
+                    flags = (column >= input_test.edges[0]) != input_test.inverted
                 else:
-                    ignored = self.layout.fields[field].width - self._span(literal)
-                    flags = self._truth(literal)[offsets >> ignored]
+                    ignored = self.layout.fields[field].width - self._span(input_test)
+                    flags = self._truth(input_test)[offsets >> ignored]
                 values[signal] = pack(flags)
         return values
 
     def expand(self, builder: Builder, signal: int) -> Lut:
-        """Rebuild a literal from the field's own bits, so that the search can refine it."""
+        """Rebuild an input test from the field's own bits, so that the search can refine it."""
         if not self.prices[signal]:
             return copy_of(signal)
-        literal = self.literals[signal]
-        bits = self._raw_bits[literal.field][: self._span(literal)]
-        if len(bits) < self._span(literal):
+        input_test = self.input_tests[signal]
+        bits = self._raw_bits[input_test.field][: self._span(input_test)]
+        if len(bits) < self._span(input_test):
             return copy_of(signal)
         wires = [copy_of(bit) for bit in bits]
-        if self.literals[bits[0]].inverted:  # a sign bit
+        if self.input_tests[bits[0]].inverted:  # a sign bit
             wires[0] = Lut((bits[0],), INPUT_TABLES[0] ^ ALL_ONES)
-        return _decompose(builder, self._truth(literal).tolist(), wires)
+        return _decompose(builder, self._truth(input_test).tolist(), wires)
 
-    def _span(self, literal: Literal) -> int:
-        return _span(self.layout.fields[literal.field], literal)
+    def _span(self, input_test: InputTest) -> int:
+        return _span(self.layout.fields[input_test.field], input_test)
 
-    def _truth(self, literal: Literal) -> NDArray[np.bool_]:
-        return _truth(self.layout.fields[literal.field], literal)
+    def _truth(self, input_test: InputTest) -> NDArray[np.bool_]:
+        return _truth(self.layout.fields[input_test.field], input_test)
 
     @cached_property
     def _signals_by_field(self) -> dict[int, list[int]]:
         signals: dict[int, list[int]] = {}
-        for signal, literal in enumerate(self.literals[1:], 1):
-            signals.setdefault(literal.field, []).append(signal)
+        for signal, input_test in enumerate(self.input_tests[1:], 1):
+            signals.setdefault(input_test.field, []).append(signal)
         return signals
 
     @cached_property
     def _raw_bits(self) -> dict[int, list[int]]:
-        """Each field's free literals, which are its bits from the top down."""
+        """Each field's free tests, which are its bits from the top down."""
         by_field = self._signals_by_field.items()
         return {field: [s for s in signals if not self.prices[s]] for field, signals in by_field}
 
 
-def choose_literals(samples: Samples, importances: NDArray[np.float64]) -> LiteralPool:
+def choose_input_tests(samples: Samples, importances: NDArray[np.float64]) -> InputTestPool:
     """Where there are too many, the more important fields get more."""
     splits = _tree_splits(samples)
-    ranked: list[tuple[float, int, Literal]] = []
+    ranked: list[tuple[float, int, InputTest]] = []
     for index in np.argsort(-importances, kind="stable")[:_MAX_FIELDS].tolist():
         field, column = samples.layout.fields[index], samples.codes[:, index]
         if column.min() == column.max():
@@ -107,31 +107,31 @@ def choose_literals(samples: Samples, importances: NDArray[np.float64]) -> Liter
         bits = _bits(index, field, column)
         if isinstance(field, NumberField):
             edges = _thresholds(field, np.sort(column), splits.get(index, []))
-            others = [Literal(index, (edge,)) for edge in edges]
+            others = [InputTest(index, (edge,)) for edge in edges]
         else:
             others = list(_subsets(index, field, column, samples.labels))
         priced = dict.fromkeys(bits[:FAN_IN], 0)
         taken = {bit.edges for bit in bits}
         priced |= {other: _price(field, other) for other in others if other.edges not in taken}
         priced |= dict.fromkeys(bits[FAN_IN:], 0)
-        for rank, (literal, price) in enumerate(priced.items(), 1):
-            ranked.append((-importances[index] / rank**2, price, literal))
+        for rank, (input_test, price) in enumerate(priced.items(), 1):
+            ranked.append((-importances[index] / rank**2, price, input_test))
     # Both sorts are stable, which keeps each field's bits in order.
-    kept = sorted(ranked, key=lambda entry: entry[0])[: _MAX_LITERALS - 1]
+    kept = sorted(ranked, key=lambda entry: entry[0])[: _MAX_TESTS - 1]
     kept.sort(key=lambda entry: entry[1])
     prices = np.full(WORD * words_for(len(kept) + 1), OUT_OF_REACH)
     prices[: len(kept) + 1] = [0, *(price for _, price, _ in kept)]
-    return LiteralPool(samples.layout, (Literal(0, ()), *(entry[2] for entry in kept)), prices)
+    return InputTestPool(samples.layout, (InputTest(0, ()), *(entry[2] for entry in kept)), prices)
 
 
-def _bits(index: int, field: InputField, column: Indices) -> list[Literal]:
+def _bits(index: int, field: InputField, column: Indices) -> list[InputTest]:
     """The field's top bits. None if the data leave half of it unused: they would wrap around."""
     middle = field.lowest + 2 ** (field.width - 1)
     if not column.min() < middle <= column.max():
         return []
     steps = [2 ** (field.width - k) for k in range(1, min(field.width, _RAW_BITS) + 1)]
     edges = [tuple(range(field.lowest + step, field.highest + 1, step)) for step in steps]
-    return [Literal(index, bit, field.lowest < 0 and len(bit) == 1) for bit in edges]
+    return [InputTest(index, bit, field.lowest < 0 and len(bit) == 1) for bit in edges]
 
 
 def _thresholds(field: NumberField, ordered: Indices, splits: list[int]) -> list[int]:
@@ -148,7 +148,7 @@ def _thresholds(field: NumberField, ordered: Indices, splits: list[int]) -> list
         low, high = int(low) - field.lowest, int(high) - field.lowest
         dropped = (low ^ high).bit_length() - 1
         edges.add((high >> dropped << dropped) + field.lowest)
-    return sorted(edges, key=lambda edge: (_span(field, Literal(0, (edge,))), edge))
+    return sorted(edges, key=lambda edge: (_span(field, InputTest(0, (edge,))), edge))
 
 
 def _tree_splits(samples: Samples) -> dict[int, list[int]]:
@@ -164,7 +164,7 @@ def _tree_splits(samples: Samples) -> dict[int, list[int]]:
 
 def _subsets(
     index: int, field: CategoryField, column: Indices, labels: Indices
-) -> Iterator[Literal]:
+) -> Iterator[InputTest]:
     """Single categories, and those in which a class is more common than some level."""
     counts = np.zeros((field.highest + 1, labels.max() + 1))
     np.add.at(counts, (column, labels), 1)
@@ -178,31 +178,31 @@ def _subsets(
             levels = np.unique(rates[common])[1:]
             subsets += [rates >= level for level in levels[:: 1 + len(levels) // 16]]
     for subset in subsets:
-        yield Literal(index, tuple((np.flatnonzero(np.diff(subset)) + 1).tolist()))
+        yield InputTest(index, tuple((np.flatnonzero(np.diff(subset)) + 1).tolist()))
 
 
-def _span(field: InputField, literal: Literal) -> int:
-    """How many of the field's bits, from the top, decide the literal."""
+def _span(field: InputField, input_test: InputTest) -> int:
+    """How many of the field's bits, from the top, decide the test."""
     offsets = 2**field.width
-    for edge in literal.edges:
+    for edge in input_test.edges:
         offsets |= edge - field.lowest
     return field.width + 1 - (offsets & -offsets).bit_length()
 
 
-def _truth(field: InputField, literal: Literal) -> NDArray[np.bool_]:
-    """The literal for each value of the bits that decide it."""
-    step = 2 ** (field.width - _span(field, literal))
-    return literal.holds(np.arange(field.lowest, field.highest + 1, step))
+def _truth(field: InputField, input_test: InputTest) -> NDArray[np.bool_]:
+    """The test for each value of the bits that decide it."""
+    step = 2 ** (field.width - _span(field, input_test))
+    return input_test.holds(np.arange(field.lowest, field.highest + 1, step))
 
 
-def _price(field: InputField, literal: Literal) -> int:
-    span = _span(field, literal)
-    if len(literal.edges) == 1 or span <= FAN_IN or span > _RAW_BITS:
+def _price(field: InputField, input_test: InputTest) -> int:
+    span = _span(field, input_test)
+    if len(input_test.edges) == 1 or span <= FAN_IN or span > _RAW_BITS:
         return max(1, -(-(span - 1) // (FAN_IN - 1)))
     builder = Builder(span + 1)
     bits = [copy_of(bit + 1) for bit in range(span)]
-    netlist = builder.finish([_decompose(builder, _truth(field, literal).tolist(), bits)])
-    return max(1, sum(lut.price for lut in netlist.luts))
+    graph = builder.finish([_decompose(builder, _truth(field, input_test).tolist(), bits)])
+    return max(1, sum(lut.price for lut in graph.luts))
 
 
 def _decompose(builder: Builder, truth: list[bool], bits: list[Lut]) -> Lut:

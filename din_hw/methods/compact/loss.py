@@ -1,6 +1,6 @@
-"""The loss of each row, given the network's outputs, and what is at stake in changing them.
+"""The loss of each row, given the network's outputs, and how it changes with them.
 
-Every output adds its `worth` to the score of its group. With one group, the score is a symbol
+Every output adds its weight to the score of its group. With one group, the score is a symbol
 and the loss is looked up. With a group per class, the loss is a function of the softmax.
 """
 
@@ -29,7 +29,7 @@ CURVE_STEPS = 2048
 class Loss(NamedTuple):
     groups: Indices
     """For each output, in rising order."""
-    worths: Indices
+    output_weights: Indices
     table: Floats
     """One group: the loss by class and symbol. Otherwise exp(score), in three lines: for a class
     after the true one, for the true one, and for one before it, which would win a tie."""
@@ -37,7 +37,7 @@ class Loss(NamedTuple):
     """The loss against the square root of the true class's probability, in `CURVE_STEPS` steps."""
 
 
-class Rows(NamedTuple):
+class RowScores(NamedTuple):
     labels: Indices
     weights: Floats
     scores: Scores
@@ -47,19 +47,21 @@ class Rows(NamedTuple):
     losses: Floats
 
 
-def score_rows(loss: Loss, outputs: Bits, labels: Indices, weights: Floats) -> Rows:
+def score_rows(loss: Loss, outputs: Bits, labels: Indices, weights: Floats) -> RowScores:
     scores = np.zeros((loss.groups[-1] + 1, len(labels)), np.int16)
-    rows = Rows(labels, weights, scores, np.empty(len(labels)), np.empty(len(labels)))
+    rows = RowScores(labels, weights, scores, np.empty(len(labels)), np.empty(len(labels)))
     _tally(loss, rows, outputs)
     return rows
 
 
 @kernel
-def _tally(loss: Loss, rows: Rows, outputs: Bits) -> None:
+def _tally(loss: Loss, rows: RowScores, outputs: Bits) -> None:
     for output in range(len(outputs)):
         start = loss.groups[output] * len(rows.labels)
         for word in range(outputs.shape[1]):
-            add_where(rows.scores, start + word * WORD, outputs[output, word], loss.worths[output])
+            add_where(
+                rows.scores, start + word * WORD, outputs[output, word], loss.output_weights[output]
+            )
     for word in range(outputs.shape[1]):
         _refresh(loss, rows, word, np.int64(-1))
 
@@ -70,7 +72,7 @@ def _side(group: int, label: int) -> int:
 
 
 @inner
-def _refresh(loss: Loss, rows: Rows, word: int, chosen: int) -> None:
+def _refresh(loss: Loss, rows: RowScores, word: int, chosen: int) -> None:
     """Work out the losses of the `chosen` rows of one word from their scores."""
     labels, _, scores, totals, losses = rows
     table, curve = loss.table, loss.curve
@@ -89,27 +91,27 @@ def _refresh(loss: Loss, rows: Rows, word: int, chosen: int) -> None:
 
 
 @inner
-def find_stakes(
+def find_loss_deltas(
     loss: Loss,
-    rows: Rows,
+    rows: RowScores,
     values: Bits,
     node: int,
     outputs: Indices,
-    twins: Indices,
+    flipped: Indices,
     active: Indices,
-    stakes: Floats,
+    loss_deltas: Floats,
 ) -> int:
     """List the rows whose loss depends on `node`, each with its loss at 1 less its loss at 0.
 
-    `twins` names, for each signal, the line of `values` that it would have with `node` inverted.
+    `flipped` names, for each signal, the line of `values` that it would have with `node` inverted.
     """
-    groups, worths, table, curve = loss
+    groups, output_weights, table, curve = loss
     labels, weights, scores, totals, losses = rows
     moved = np.empty(len(outputs), np.int64)
     moves = 0
     for output in range(len(outputs)):
         moved[moves] = output
-        moves += twins[outputs[output]] != outputs[output]
+        moves += flipped[outputs[output]] != outputs[output]
     # For each row of one word: the group that moved last, its score, and the softmax's terms.
     last, latest = np.empty(WORD, np.int64), np.empty(WORD, np.int64)
     own, total = np.empty(WORD, np.int64), np.empty(WORD, np.float64)
@@ -119,8 +121,12 @@ def find_stakes(
         touched = 0
         for move in range(moves):
             output = moved[move]
-            group, worth, now = groups[output], worths[output], values[outputs[output], word]
-            flips = now ^ values[twins[outputs[output]], word]
+            group, weight, now = (
+                groups[output],
+                output_weights[output],
+                values[outputs[output], word],
+            )
+            flips = now ^ values[flipped[outputs[output]], word]
             fresh = flips & ~touched
             touched |= flips
             while fresh:
@@ -135,7 +141,7 @@ def find_stakes(
                 flips &= flips - 1
                 row = word * WORD + bit
                 before = latest[bit] if last[bit] == group else scores[group, row]
-                after = before + worth * (1 - 2 * (now >> bit & 1))
+                after = before + weight * (1 - 2 * (now >> bit & 1))
                 last[bit], latest[bit] = group, after
                 if softmax:
                     side = _side(group, labels[row])
@@ -147,29 +153,32 @@ def find_stakes(
             row = word * WORD + bit
             if softmax:
                 mine = table[1, own[bit]]
-                flipped = curve[int(CURVE_STEPS * math.sqrt(mine / max(mine, total[bit])))]
+                flipped_loss = curve[int(CURVE_STEPS * math.sqrt(mine / max(mine, total[bit])))]
             else:
-                flipped = table[labels[row], latest[bit]]
-            stake = (flipped - losses[row]) * weights[row]
-            active[count], stakes[count] = row, stake * (1 - 2 * (values[node, word] >> bit & 1))
-            count += stake != 0
+                flipped_loss = table[labels[row], latest[bit]]
+            loss_delta = (flipped_loss - losses[row]) * weights[row]
+            active[count], loss_deltas[count] = (
+                row,
+                loss_delta * (1 - 2 * (values[node, word] >> bit & 1)),
+            )
+            count += loss_delta != 0
     return count
 
 
 @inner
 def move_scores(
-    loss: Loss, rows: Rows, values: Bits, changed: int, outputs: Indices, twins: Indices
+    loss: Loss, rows: RowScores, values: Bits, changed: int, outputs: Indices, flipped: Indices
 ) -> None:
-    """Give the rows in the line `changed` the scores and losses of the outputs' twins."""
+    """Give the rows in the line `changed` the scores and losses of the flipped outputs."""
     for output in range(len(outputs)):
-        signal, worth = outputs[output], loss.worths[output]
-        if twins[signal] != signal:
+        signal, weight = outputs[output], loss.output_weights[output]
+        if flipped[signal] != signal:
             start = loss.groups[output] * len(rows.labels)
             for word in range(values.shape[1]):
                 now = values[signal, word]
-                flips = (now ^ values[twins[signal], word]) & values[changed, word]
-                add_where(rows.scores, start + word * WORD, flips & ~now, worth)
-                add_where(rows.scores, start + word * WORD, flips & now, -worth)
+                flips = (now ^ values[flipped[signal], word]) & values[changed, word]
+                add_where(rows.scores, start + word * WORD, flips & ~now, weight)
+                add_where(rows.scores, start + word * WORD, flips & now, -weight)
     for word in range(values.shape[1]):
         if values[changed, word]:
             _refresh(loss, rows, word, values[changed, word])

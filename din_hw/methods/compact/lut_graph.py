@@ -1,4 +1,4 @@
-"""A network of LUTs between sweeps, and the rewrites that keep its function."""
+"""A network of LUTs between passes, and the rewrites that keep its function."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -33,8 +33,8 @@ def copy_of(signal: int) -> Lut:
 
 
 @dataclass(frozen=True)
-class Netlist:
-    """Signal 0 is the constant 0, literals follow, and LUT i is the signal `first_node` + i."""
+class LutGraph:
+    """Signal 0 is the constant 0, input tests follow, and LUT i is the signal `first_node` + i."""
 
     first_node: int
     luts: tuple[Lut, ...]
@@ -42,28 +42,28 @@ class Netlist:
     outputs: tuple[int, ...]
 
     @property
-    def literals(self) -> list[int]:
+    def input_tests(self) -> list[int]:
         read = {signal for lut in self.luts for signal in lut.inputs}.union(self.outputs)
         return sorted(signal for signal in read if 0 < signal < self.first_node)
 
-    def price(self, literal_prices: Indices) -> int:
-        return sum(lut.price for lut in self.luts) + int(literal_prices[self.literals].sum())
+    def price(self, test_prices: Indices) -> int:
+        return sum(lut.price for lut in self.luts) + int(test_prices[self.input_tests].sum())
 
     @cached_property
     def taps(self) -> list[tuple[int, bool]]:
-        """For each output of a tidy netlist, the signal that it copies and whether it inverts."""
+        """For each output of a tidy graph, the signal that it copies and whether it inverts."""
         wires = [self.luts[signal - self.first_node] for signal in self.outputs]
         return [(wire.inputs[0] if wire.inputs else 0, bool(wire.table & 1)) for wire in wires]
 
-    def flippable(self, literal_prices: Indices) -> set[int]:
+    def flippable(self, test_prices: Indices) -> set[int]:
         """The signals that outputs want only inverted, and whose own LUT can do that."""
         inverted = {signal for signal, inverts in self.taps if inverts}
         only = inverted - {signal for signal, inverts in self.taps if not inverts}
-        return {signal for signal in only if signal >= self.first_node or literal_prices[signal]}
+        return {signal for signal in only if signal >= self.first_node or test_prices[signal]}
 
-    def inverters(self, literal_prices: Indices) -> int:
+    def inverters(self, test_prices: Indices) -> int:
         inverted = {signal for signal, inverts in self.taps if inverts and signal}
-        return len(inverted - self.flippable(literal_prices))
+        return len(inverted - self.flippable(test_prices))
 
     def arrays(self) -> tuple[Indices, Indices]:
         """The LUTs' inputs, padded with signal 0, and their tables."""
@@ -71,20 +71,20 @@ class Netlist:
         tables = [lut.table for lut in self.luts]
         return np.array(inputs, np.int64).reshape(-1, FAN_IN), np.array(tables, np.int64)
 
-    def run(self, literal_values: Bits) -> Bits:
-        """The outputs' bit sets, from those of all the literals."""
-        read = [0, *self.literals]
+    def run(self, test_values: Bits) -> Bits:
+        """The outputs' bit sets, from those of all the input tests."""
+        read = [0, *self.input_tests]
         lines = np.arange(self.first_node + len(self.luts)) - self.first_node + len(read)
         lines[read] = range(len(read))
-        values = np.empty((len(read) + len(self.luts), literal_values.shape[1]), np.int64)
-        values[: len(read)] = literal_values[read]
+        values = np.empty((len(read) + len(self.luts), test_values.shape[1]), np.int64)
+        values[: len(read)] = test_values[read]
         inputs, tables = self.arrays()
         bitsets.evaluate(values, len(read), lines[inputs], tables)
         return values[lines[list(self.outputs)]]
 
 
 class Builder:
-    """Makes a netlist with no constant, copied, repeated or unread logic."""
+    """Makes a graph with no constant, copied, repeated or unread logic."""
 
     def __init__(self, first_node: int) -> None:
         self._first_node = first_node
@@ -110,8 +110,8 @@ class Builder:
         used, table = _support(_compose(table, *tables))
         return Lut(tuple([inputs[slot] for slot in used]), table)
 
-    def finish(self, results: Sequence[Lut]) -> Netlist:
-        """The netlist of what `results` need. Each output is a node with no other reader."""
+    def finish(self, results: Sequence[Lut]) -> LutGraph:
+        """The graph of what `results` need. Each output is a node with no other reader."""
         luts = [*self._signals, *results]
         first, count = self._first_node, len(self._signals)
         needed = set(range(first + count, first + len(luts)))
@@ -125,14 +125,14 @@ class Builder:
             for lut in (luts[signal - first] for signal in kept)
         ]
         last = first + len(kept)
-        return Netlist(first, tuple(renamed), tuple(range(last - len(results), last)))
+        return LutGraph(first, tuple(renamed), tuple(range(last - len(results), last)))
 
 
 Expand = Callable[[Builder, int], Lut]
-"""Builds a literal from cheaper ones, or returns a copy of it."""
+"""Builds an input test from cheaper ones, or returns a copy of it."""
 
 
-def tidy(first_node: int, luts: dict[int, Lut], outputs: Sequence[int], expand: Expand) -> Netlist:
+def tidy(first_node: int, luts: dict[int, Lut], outputs: Sequence[int], expand: Expand) -> LutGraph:
     """The same function from the nodes `luts` (by signal, each after its inputs), in fewer LUTs.
 
     A LUT with one reader is merged into it where their inputs fit. Every output is a wire.
@@ -153,9 +153,9 @@ def tidy(first_node: int, luts: dict[int, Lut], outputs: Sequence[int], expand: 
     return builder.finish([builder.place(made[signal]) for signal in outputs])
 
 
-def with_seedlings(netlist: Netlist, count: int, rng: np.random.Generator) -> Netlist:
-    """Put `count` copying nodes on random wires, or after random nodes, for a sweep to grow."""
-    first, luts = netlist.first_node, netlist.luts
+def with_buffers(graph: LutGraph, count: int, rng: np.random.Generator) -> LutGraph:
+    """Put `count` copying nodes on random wires, or after random nodes, for a pass to grow."""
+    first, luts = graph.first_node, graph.luts
     spots = rng.permutation(len(luts) * (FAN_IN + 1))[:count]
     chosen = {divmod(spot, FAN_IN + 1) for spot in spots.tolist()}
     grown: list[Lut] = []
@@ -174,7 +174,7 @@ def with_seedlings(netlist: Netlist, count: int, rng: np.random.Generator) -> Ne
         names[first + index] = (
             add(copy_of(signal)) if lut.price and (index, FAN_IN) in chosen else signal
         )
-    return Netlist(first, tuple(grown), tuple(names[signal] for signal in netlist.outputs))
+    return LutGraph(first, tuple(grown), tuple(names[signal] for signal in graph.outputs))
 
 
 @lru_cache(maxsize=1 << 16)

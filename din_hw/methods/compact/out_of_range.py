@@ -1,4 +1,4 @@
-"""Lessons past the ends of the training values.
+"""Teacher rows past the ends of the training values.
 
 A LUT that reads a number's raw bits would wrap around there, and take a very high reading for a
 middling one. The teacher answers as it does at the nearest end, and the network copies that.
@@ -19,7 +19,7 @@ _LEAST_IMPORTANCE = 0.002  # of a field, as a share of all
 
 
 @dataclass(frozen=True)
-class Tail:
+class RangeExtension:
     """With some `chance`, a code in the range `outer` moves to the range `beyond`."""
 
     field: int
@@ -34,8 +34,8 @@ class Tail:
         column[rows] = rng.integers(self.beyond.start, self.beyond.stop, len(rows))
 
 
-def find_tails(samples: Samples, importances: Floats) -> list[Tail]:
-    tails = []
+def find_extensions(samples: Samples, importances: Floats) -> list[RangeExtension]:
+    extensions = []
     for index in np.flatnonzero(importances > _LEAST_IMPORTANCE * importances.sum()).tolist():
         field, column = samples.layout.fields[index], samples.codes[:, index]
         values = np.sort(column[column <= field.highest_value])
@@ -51,5 +51,5 @@ def find_tails(samples: Samples, importances: Floats) -> list[Tail]:
         )
         chance = min(_MOST_CHANCE, importances[index] / importances.sum())
         wide = (end for end in ends if len(end[1]) > _OUTER_SHARE * (most - least))
-        tails += [Tail(index, *end, chance) for end in wide]
-    return tails
+        extensions += [RangeExtension(index, *end, chance) for end in wide]
+    return extensions

@@ -1,7 +1,7 @@
-"""One sweep of the search: each node in turn gets a new table and, where it pays, new inputs.
+"""One pass of the search: each node in turn gets a new table and, where it pays, new inputs.
 
 The objective is the rows' weighted loss plus a price for each LUT. Inverting a node and pushing
-the change to the outputs gives each row's stake in it; from the stakes, the best table for any
+the change to the outputs gives the change in each row's loss; from those, the best table for any
 choice of inputs follows exactly, whatever else reads the node.
 """
 
@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices, inner, kernel, look_up
-from din_hw.methods.compact.loss import Loss, Rows, find_stakes, move_scores
-from din_hw.methods.compact.screen import CELLS, Screen, count_sample, rate_candidates
+from din_hw.methods.compact.loss import Loss, RowScores, find_loss_deltas, move_scores
+from din_hw.methods.compact.screen import TABLE_ROWS, Screen, count_sample, rate_candidates
 from din_hw.methods.compact.wiring import FAN_IN, Wiring, connect, fan_in, survey
 
 DRAWS = 4
@@ -25,37 +25,37 @@ class Rules(NamedTuple):
     """The loss that one LUT is worth."""
     temperature: float
     """The mean rise of the objective that a change of inputs may bring."""
-    kick: float
+    drop_inputs_rate: float
     """The share of visits that start by cutting two inputs."""
     room: int
-    """LUTs that the sweep may add."""
+    """LUTs that the pass may add."""
     depth: int
     sample: int
     """Rows that screen the candidates for an input."""
 
 
 class Visit(NamedTuple):
-    """The rows that have a stake in the node being visited, and the table cell of each."""
+    """The rows whose loss depends on the node being visited, and their addresses in its table."""
 
     active: Indices
-    stakes: Floats
-    cells: Indices
+    loss_deltas: Floats
+    addresses: Indices
     sums: Floats
-    """Stakes by cell."""
-    twins: Indices
+    """Loss deltas by address."""
+    flipped: Indices
 
 
 def make_visit(rows: int, signals: int) -> Visit:
-    active, cells = np.zeros((2, rows + 1), np.int64)
-    return Visit(active, np.zeros(rows + 1), cells, np.zeros(CELLS), np.arange(signals))
+    active, addresses = np.zeros((2, rows + 1), np.int64)
+    return Visit(active, np.zeros(rows + 1), addresses, np.zeros(TABLE_ROWS), np.arange(signals))
 
 
 @kernel
-def sweep(
+def refit_pass(
     wiring: Wiring,
     values: Bits,
     loss: Loss,
-    rows: Rows,
+    rows: RowScores,
     screen: Screen,
     visit: Visit,
     rules: Rules,
@@ -64,7 +64,7 @@ def sweep(
     draws: Floats,
 ) -> None:
     """Visit `nodes`. `values` has a line per signal, one more per node, and one to spare."""
-    inputs, tables, twins, order = wiring.inputs, wiring.tables, visit.twins, wiring.order
+    inputs, tables, flipped, order = wiring.inputs, wiring.tables, visit.flipped, wiring.order
     nodes_in_all, spare = len(tables) - wiring.first_node, len(values) - 1
     live, room = survey(wiring), rules.room
     for turn in range(len(nodes)):
@@ -72,17 +72,21 @@ def sweep(
         is_too_deep = wiring.levels[node] + wiring.heights[node] >= rules.depth
         if not wiring.readers[node] or (is_too_deep and not wiring.prices[node]):
             continue
-        twins[node] = node + nodes_in_all
+        flipped[node] = node + nodes_in_all
         for word in range(values.shape[1]):
             values[node + nodes_in_all, word] = ~values[node, word]
         for position in range(live):
             n = order[position]
             a, b, c, d = inputs[n, 0], inputs[n, 1], inputs[n, 2], inputs[n, 3]
-            if twins[a] + twins[b] + twins[c] + twins[d] != a + b + c + d:
-                twins[n] = n + nodes_in_all
-                look_up(values, twins[n], tables[n], twins[a], twins[b], twins[c], twins[d])
+            if flipped[a] + flipped[b] + flipped[c] + flipped[d] != a + b + c + d:
+                flipped[n] = n + nodes_in_all
+                look_up(
+                    values, flipped[n], tables[n], flipped[a], flipped[b], flipped[c], flipped[d]
+                )
         outputs = wiring.outputs
-        count = find_stakes(loss, rows, values, node, outputs, twins, visit.active, visit.stakes)
+        count = find_loss_deltas(
+            loss, rows, values, node, outputs, flipped, visit.active, visit.loss_deltas
+        )
         start = int(draws[turn, 0] * len(words))
         for place in range(len(screen.words)):
             screen.words[place] = words[(start + place) % len(words)]
@@ -92,13 +96,15 @@ def sweep(
             look_up(values, spare, tables[node], a, b, c, d)
             for word in range(values.shape[1]):
                 values[spare, word] ^= values[node, word]
-            move_scores(loss, rows, values, spare, outputs, twins)
+            move_scores(loss, rows, values, spare, outputs, flipped)
         for position in range(live):
             n = order[position]
-            twin, twins[n] = twins[n], n
-            if changed and twin != n:
+            flipped_line, flipped[n] = flipped[n], n
+            if changed and flipped_line != n:
                 for word in range(values.shape[1]):
-                    values[n, word] ^= (values[n, word] ^ values[twin, word]) & values[spare, word]
+                    values[n, word] ^= (values[n, word] ^ values[flipped_line, word]) & values[
+                        spare, word
+                    ]
         if changed:
             live, room = survey(wiring), room - luts
 
@@ -119,19 +125,19 @@ def _refit(
     inputs, sums = wiring.inputs, visit.sums
     was = (inputs[node, 0], inputs[node, 1], inputs[node, 2], inputs[node, 3])
     old_table, old_fan_in = wiring.tables[node], fan_in(inputs, node)
-    at_stake = _sort_rows(values, visit, count, was)
+    total_delta = _sort_rows(values, visit, count, was)
     table = refitted = _best_table(sums, old_table, np.int64(FAN_IN))
     bar = _least_loss(sums, np.int64(FAN_IN)) - rules.temperature * math.log(1 - draws[1])
-    luts, unit = 0, at_stake / (rules.sample * (8 if count <= rules.sample else 1))
+    luts, unit = 0, total_delta / (rules.sample * (8 if count <= rules.sample else 1))
 
-    cuts = 2 if draws[2] < rules.kick and old_fan_in > 2 else 0
+    cuts = 2 if draws[2] < rules.drop_inputs_rate and old_fan_in > 2 else 0
     for cut in range(cuts):
         pair = int(draws[3] * 12)
         slot = (pair + cut * (1 + pair // FAN_IN)) % FAN_IN
         luts += connect(wiring, node, slot, np.int64(0))
         table = _rewire_rows(values, visit, count, slot, np.int64(0), table)
-    for _ in range(max(1, FAN_IN - fan_in(inputs, node)) if at_stake else 0):
-        count_sample(screen, visit.active, visit.stakes, visit.cells, count, unit)
+    for _ in range(max(1, FAN_IN - fan_in(inputs, node)) if total_delta else 0):
+        count_sample(screen, visit.active, visit.loss_deltas, visit.addresses, count, unit)
         slot, source = _best_move(wiring, values, screen, visit, rules, node, count, unit)
         if source:
             luts += connect(wiring, node, slot, source)
@@ -170,7 +176,7 @@ def _best_move(
 ) -> tuple[int, int]:
     """The best other source for any one input: each input's favourite is tried on every row."""
     inputs, readers, charges, levels = wiring.inputs, wiring.readers, wiring.charges, wiring.levels
-    words, regrets, twins = screen.words, screen.regrets, visit.twins
+    words, candidate_losses, flipped = screen.words, screen.candidate_losses, visit.flipped
     free = FAN_IN - fan_in(inputs, node)
     deepest = max(rules.depth - wiring.heights[node], levels[node]) - 1
     a, b, c, d = inputs[node, 0], inputs[node, 1], inputs[node, 2], inputs[node, 3]
@@ -183,14 +189,16 @@ def _best_move(
         rate_candidates(screen, slot, free > 1)
         luts = connect(wiring, node, slot, np.int64(0))
         least, source, price = math.inf, 0, rules.price / unit
-        for candidate in range(len(regrets)):
-            if regrets[candidate] < least:
+        for candidate in range(len(candidate_losses)):
+            if candidate_losses[candidate] < least:
                 signal = words[candidate >> 6] * WORD + (candidate & 63)
-                regret = regrets[candidate] + price * charges[signal] * (readers[signal] == 0)
+                candidate_loss = candidate_losses[candidate] + price * charges[signal] * (
+                    readers[signal] == 0
+                )
                 is_new = signal != a and signal != b and signal != c and signal != d and signal > 0
-                is_early = twins[signal] == signal and levels[signal] <= deepest
-                if regret < least and is_new and is_early:
-                    least, source = regret, signal
+                is_early = flipped[signal] == signal and levels[signal] <= deepest
+                if candidate_loss < least and is_new and is_early:
+                    least, source = candidate_loss, signal
         luts += connect(wiring, node, slot, source)
         connect(wiring, node, slot, old)
         if free > 1:
@@ -203,61 +211,61 @@ def _best_move(
 
 @inner
 def _sort_rows(values: Bits, visit: Visit, count: int, inputs: tuple[int, int, int, int]) -> float:
-    """Put each active row in its cell. Returns the total at stake."""
-    active, stakes, cells, sums, _ = visit
+    """Find each active row's address. Returns the sum of the deltas' sizes."""
+    active, loss_deltas, addresses, sums, _ = visit
     a, b, c, d = inputs
-    for cell in range(CELLS):
-        sums[cell] = 0
-    at_stake = 0.0
+    for address in range(TABLE_ROWS):
+        sums[address] = 0
+    total_delta = 0.0
     for index in range(count):
         word, bit = np.uint64(active[index] >> 6), active[index] & 63
-        cell = (values[a, word] >> bit & 1) | (values[b, word] >> bit & 1) << 1
-        cell |= (values[c, word] >> bit & 1) << 2 | (values[d, word] >> bit & 1) << 3
-        cells[index] = cell
-        sums[np.uint64(cell)] += stakes[index]
-        at_stake += abs(stakes[index])
-    return at_stake
+        address = (values[a, word] >> bit & 1) | (values[b, word] >> bit & 1) << 1
+        address |= (values[c, word] >> bit & 1) << 2 | (values[d, word] >> bit & 1) << 3
+        addresses[index] = address
+        sums[np.uint64(address)] += loss_deltas[index]
+        total_delta += abs(loss_deltas[index])
+    return total_delta
 
 
 @inner
 def _trial_loss(values: Bits, visit: Visit, count: int, slot: int, source: int) -> float:
-    active, stakes, cells, _, _ = visit
-    sums, line = np.zeros(CELLS), values[source]
+    active, loss_deltas, addresses, _, _ = visit
+    sums, line = np.zeros(TABLE_ROWS), values[source]
     for index in range(count):
         bit = line[np.uint64(active[index] >> 6)] >> (active[index] & 63) & 1
-        sums[np.uint64(cells[index] & ~(1 << slot) | bit << slot)] += stakes[index]
+        sums[np.uint64(addresses[index] & ~(1 << slot) | bit << slot)] += loss_deltas[index]
     return _least_loss(sums, np.int64(FAN_IN))
 
 
 @inner
 def _rewire_rows(values: Bits, visit: Visit, count: int, slot: int, source: int, table: int) -> int:
-    """Move the rows to their cells with `source` in `slot`, and return the best table."""
-    active, stakes, cells, sums, _ = visit
+    """Move the rows to their addresses with `source` in `slot`, and return the best table."""
+    active, loss_deltas, addresses, sums, _ = visit
     line = values[source]
-    for cell in range(CELLS):
-        sums[cell] = 0
+    for address in range(TABLE_ROWS):
+        sums[address] = 0
     for index in range(count):
         bit = line[np.uint64(active[index] >> 6)] >> (active[index] & 63) & 1
-        cells[index] = cells[index] & ~(1 << slot) | bit << slot
-        sums[np.uint64(cells[index])] += stakes[index]
-    # A cell with no rows follows its neighbour across the new input.
+        addresses[index] = addresses[index] & ~(1 << slot) | bit << slot
+        sums[np.uint64(addresses[index])] += loss_deltas[index]
+    # An address with no rows follows its neighbour across the new input.
     return _best_table(sums, _best_table(sums, table, slot), np.int64(FAN_IN))
 
 
 @inner
 def _least_loss(sums: Floats, ignored: int) -> float:
     """The best table's loss, less that of a table of zeros. It may have to ignore one input."""
-    loss, other = 0.0, (1 << ignored) % CELLS
-    for cell in range(CELLS):
-        loss += min(0.0, sums[cell] + sums[cell ^ other])
+    loss, other = 0.0, (1 << ignored) % TABLE_ROWS
+    for address in range(TABLE_ROWS):
+        loss += min(0.0, sums[address] + sums[address ^ other])
     return loss / 2
 
 
 @inner
 def _best_table(sums: Floats, table: int, ignored: int) -> int:
-    """The table behind `_least_loss`. Cells with nothing at stake keep their value in `table`."""
-    best, other = 0, (1 << ignored) % CELLS
-    for cell in range(CELLS):
-        stake = sums[cell] + sums[cell ^ other]
-        best |= (int(stake < 0) if stake else table >> (cell & ~other) & 1) << cell
+    """The table behind `_least_loss`. Where the loss is the same, `table` stands."""
+    best, other = 0, (1 << ignored) % TABLE_ROWS
+    for address in range(TABLE_ROWS):
+        loss_delta = sums[address] + sums[address ^ other]
+        best |= (int(loss_delta < 0) if loss_delta else table >> (address & ~other) & 1) << address
     return best

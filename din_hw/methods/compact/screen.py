@@ -1,7 +1,7 @@
 """Screening: on a sample of rows, how well would each signal do as one input of a node?
 
-A node's rows fall in 16 cells, one per line of its table. Each row wants a 0 or a 1, as much as
-its stake says, so the best table loses the smaller of the two sums in each cell.
+A node's rows each have an address in its table. Each row wants a 0 or a 1, as much as
+its loss delta says, so the best table loses the smaller of the two sums at each address.
 """
 
 from typing import NamedTuple
@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 
 from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices, add_where, inner
 
-CELLS = 16
-SIDES = 2 * CELLS
+TABLE_ROWS = 16
+SIDES = 2 * TABLE_ROWS
 
 
 class Screen(NamedTuple):
     by_row: Bits
-    """Each row's signals as of the start of the sweep, which is good enough for a shortlist."""
+    """Each row's signals as of the start of the pass, which is good enough for a shortlist."""
     words: Indices
     """The words of `by_row` that hold this visit's candidates."""
     counts: NDArray[np.int16]
-    """The sampled stake by side (a cell and a wanted value) of the rows where a candidate is 1."""
+    """The sampled deltas by side (an address and a wanted value), where a candidate is 1."""
     totals: Indices
-    regrets: NDArray[np.float32]
+    candidate_losses: NDArray[np.float32]
 
 
 def make_screen(by_row: Bits, words: int) -> Screen:
@@ -38,9 +38,14 @@ def make_screen(by_row: Bits, words: int) -> Screen:
 
 @inner
 def count_sample(
-    screen: Screen, active: Indices, stakes: Floats, cells: Indices, count: int, unit: float
+    screen: Screen,
+    active: Indices,
+    loss_deltas: Floats,
+    addresses: Indices,
+    count: int,
+    unit: float,
 ) -> None:
-    """Fill the counts from a systematic sample, in which one count stands for a stake of `unit`."""
+    """Fill the counts from a systematic sample, in which one count stands for a delta of `unit`."""
     by_row, words, counts, totals, _ = screen
     # A list of rows for each side, so that its counters stay in the nearest cache.
     heads, links = np.empty(SIDES, np.int64), np.empty((count + 1, 3), np.int64)
@@ -48,13 +53,13 @@ def count_sample(
         heads[side], totals[side] = -1, 0
     reach, taken, size, scale = 0.5, 0, 0, 1 / unit
     for index in range(count):
-        reach += abs(stakes[index]) * scale
+        reach += abs(loss_deltas[index]) * scale
         links[size, 0], links[size, 1] = index, int(reach) - taken
         size += int(reach) > taken
         taken = int(reach)
     for link in range(size):
         index = links[link, 0]
-        side = 2 * cells[index] + (stakes[index] < 0)
+        side = 2 * addresses[index] + (loss_deltas[index] < 0)
         links[link, 2], heads[side] = heads[side], link
     for side in range(SIDES):
         for candidate in range(counts.shape[1]):
@@ -69,25 +74,25 @@ def count_sample(
 
 @inner
 def rate_candidates(screen: Screen, slot: int, look_ahead: bool) -> None:
-    """Fill the regrets: what the best table would lose with each candidate in `slot`.
+    """Find what the best table would lose with each candidate in `slot`.
 
     To `look_ahead` is to use Gini impurity, which also rewards splits that pay off only later.
     """
-    _, _, counts, totals, regrets = screen
-    for candidate in range(len(regrets)):
-        regrets[candidate] = 0
-    for cell in range(CELLS):
-        a, b = 2 * cell, 2 * (cell | 1 << slot)
+    _, _, counts, totals, candidate_losses = screen
+    for candidate in range(len(candidate_losses)):
+        candidate_losses[candidate] = 0
+    for address in range(TABLE_ROWS):
+        a, b = 2 * address, 2 * (address | 1 << slot)
         zeros, ones = np.float32(totals[a] + totals[b]), np.float32(totals[a + 1] + totals[b + 1])
         if a == b or zeros == 0 or ones == 0:
             continue
-        for candidate in range(len(regrets)):
+        for candidate in range(len(candidate_losses)):
             p = np.float32(counts[a, candidate]) + np.float32(counts[b, candidate])
             q = np.float32(counts[a + 1, candidate]) + np.float32(counts[b + 1, candidate])
             r, s = zeros - p, ones - q
             if look_ahead:
                 tiny = np.float32(1e-3)
-                regret = np.float32(2) * (p * q / (p + q + tiny) + r * s / (r + s + tiny))
+                candidate_loss = np.float32(2) * (p * q / (p + q + tiny) + r * s / (r + s + tiny))
             else:
-                regret = (p if p < q else q) + (r if r < s else s)
-            regrets[candidate] += regret
+                candidate_loss = (p if p < q else q) + (r if r < s else s)
+            candidate_losses[candidate] += candidate_loss

@@ -9,8 +9,8 @@ from din_hw.data.samples import Samples
 from din_hw.design.layout import Codes, NumberField
 from din_hw.methods.compact import bitsets
 from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices
-from din_hw.methods.compact.input_tests import LiteralPool, choose_literals
-from din_hw.methods.compact.out_of_range import find_tails
+from din_hw.methods.compact.input_tests import InputTestPool, choose_input_tests
+from din_hw.methods.compact.out_of_range import find_extensions
 from din_hw.methods.compact.ranks import Points, RankCoding
 from din_hw.methods.compact.teacher import Teacher
 
@@ -22,27 +22,27 @@ _JITTER = 0.7  # of the distance between a row and its partner
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TeacherRows:
     """Rows in random order, a whole number of words of them."""
 
-    pool: LiteralPool
-    by_literal: Bits
+    pool: InputTestPool
+    by_test: Bits
     by_row: Bits
     labels: Indices
     weights: Floats
     """How much more probable the label is than the next best answer."""
-    lut_worth: float
+    least_lut_price: float
     """The least fall in the error for which a LUT is spent."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
 
-def make_lessons(
+def make_teacher_rows(
     samples: Samples, teacher: Teacher, class_weights: Floats, words: int, rng: np.random.Generator
-) -> Lessons:
+) -> TeacherRows:
     """Each class is drawn as often as its weight asks."""
-    pool, count = choose_literals(samples, teacher.importances), words * WORD
+    pool, count = choose_input_tests(samples, teacher.importances), words * WORD
     row_weights = class_weights[samples.labels]
     # Systematic sampling uses every row equally often.
     marks = (np.arange(count) + 0.5) * row_weights.sum() / count
@@ -51,11 +51,11 @@ def make_lessons(
     is_real[np.unique(origins, return_index=True)[1]] = True
     neighbours = _neighbours(RankCoding.of(samples, teacher.importances)(samples.codes), rng)
     known = teacher.probabilities(samples.codes)
-    tails = find_tails(samples, teacher.importances)
+    extensions = find_extensions(samples, teacher.importances)
 
-    by_literal = np.empty((len(pool), words), np.int64)
+    by_test = np.empty((len(pool), words), np.int64)
     labels, weights = np.empty(count, np.int64), np.empty(count)
-    doubt = 0.0
+    teacher_error = 0.0
     step = WORD * max(16, _CHUNK_CELLS // WORD // max(samples.codes.shape[1], teacher.classes))
     for start in range(0, count, step):
         part = slice(start, start + step)
@@ -65,20 +65,20 @@ def make_lessons(
             sources = origins[part][made_up]
             partners = neighbours[sources, rng.integers(neighbours.shape[1], size=len(sources))]
             blends = _blend(samples, sources, partners, rng)
-            for tail in tails:
-                tail.stretch(blends, rng)
+            for extension in extensions:
+                extension.stretch(blends, rng)
             codes[made_up], gains[made_up] = blends, teacher.probabilities(blends)
         gains *= class_weights
         gains /= gains.sum(axis=1, keepdims=True)
         runner_up, best = np.partition(gains, -2, axis=1)[:, -2:].T
         labels[part], weights[part] = gains.argmax(axis=1), best - runner_up
-        doubt += (1 - best).sum() / count
-        by_literal[:, start // WORD : (start + step) // WORD] = pool.values(codes)
+        teacher_error += (1 - best).sum() / count
+        by_test[:, start // WORD : (start + step) // WORD] = pool.values(codes)
     by_row = np.empty((count, len(pool) // WORD), np.int64)
-    bitsets.transpose(by_literal, by_row, 0, len(pool) // WORD)
+    bitsets.transpose(by_test, by_row, 0, len(pool) // WORD)
     # A LUT must put right a fraction of a training row, and more where the teacher is unsure.
-    lut_worth = (0.03 + doubt / 2) / len(samples)
-    return Lessons(pool, by_literal, by_row, labels, weights, lut_worth)
+    least_lut_price = (0.03 + teacher_error / 2) / len(samples)
+    return TeacherRows(pool, by_test, by_row, labels, weights, least_lut_price)
 
 
 def _neighbours(points: Points, rng: np.random.Generator) -> Indices:

@@ -12,19 +12,19 @@ from din_hw.base.messages import counted, listed
 from din_hw.data.samples import Samples
 from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
-from din_hw.methods.compact.anneal import ENDING, Network, Run, count_luts, error
+from din_hw.methods.compact.anneal import ENDING, Candidate, Run, count_luts, error
 from din_hw.methods.compact.bitsets import Floats, Indices, words_for
 from din_hw.methods.compact.emit import CompactFit, Emitter
-from din_hw.methods.compact.head_choice import candidate_heads, finish, race
+from din_hw.methods.compact.head_choice import candidate_heads, choose_head, finish
 from din_hw.methods.compact.teacher import train_teacher
-from din_hw.methods.compact.teacher_rows import Lessons, make_lessons
+from din_hw.methods.compact.teacher_rows import TeacherRows, make_teacher_rows
 
 log = logging.getLogger(__name__)
 
 Measure = Callable[[Design], int]
 
 _MOST_ROWS = 200_000  # that the teacher learns from
-_USUAL_LUTS = 512  # larger networks get more lessons and more work
+_USUAL_LUTS = 512  # larger networks get more teacher rows and more work
 _USUAL_WORK = 10.0
 _MOST_WORK = 600.0
 _WASTE = 0.06  # of the budget: if synthesis leaves more unspent, the search goes on
@@ -42,23 +42,25 @@ def train_compact(
     weights /= weights.mean()
     # More LUTs than this could only learn the rows by heart.
     budget = min(max_luts, 32 + 8 * len(present) + len(samples) // 4)
-    lessons = _prepare(samples, present, class_weights[present], budget, rng)
-    emitter = Emitter(lessons, samples, present, weights)
-    search = _Search(lessons, emitter, _work(samples, budget), rng)
+    teacher_rows = _prepare(samples, present, class_weights[present], budget, rng)
+    emitter = Emitter(teacher_rows, samples, present, weights)
+    search = _Search(teacher_rows, emitter, _work(samples, budget), rng)
     network = search.afresh(budget)
     if measure:
         network = search.hold_to(max_luts, network, measure)
     fit = emitter.fit(network)
-    is_tight = budget == max_luts and (network is None or network.lut_price > lessons.lut_worth)
-    if not (is_tight and _warn_of_budget(lessons, network, max_luts)):
+    is_tight = budget == max_luts and (
+        network is None or network.lut_price > teacher_rows.least_lut_price
+    )
+    if not (is_tight and _warn_of_budget(teacher_rows, network, max_luts)):
         _warn_of_silent_classes(samples, fit.design)
     return fit
 
 
 def _prepare(
     samples: Samples, present: Indices, class_weights: Floats, budget: int, rng: np.random.Generator
-) -> Lessons:
-    """Lessons in the classes that are `present`, numbered from 0."""
+) -> TeacherRows:
+    """The teacher's rows, in the classes that are `present`, numbered from 0."""
     labels = np.searchsorted(present, samples.labels)
     taught = replace(samples, classes=tuple(samples.classes[i] for i in present), labels=labels)
     if len(taught) > _MOST_ROWS:
@@ -73,7 +75,7 @@ def _prepare(
     # Sums over several threads would round differently on each machine.
     with threadpool_limits(1), progress.step("Training the teacher"):
         teacher = train_teacher(taught, rng)
-        return make_lessons(taught, teacher, class_weights, words_for(count), rng)
+        return make_teacher_rows(taught, teacher, class_weights, words_for(count), rng)
 
 
 def _work(samples: Samples, budget: int) -> float:
@@ -88,31 +90,36 @@ def _work(samples: Samples, budget: int) -> float:
 class _Search:
     """A network of None stands for the constant core, which needs no LUT."""
 
-    lessons: Lessons
+    teacher_rows: TeacherRows
     emitter: Emitter
     work: float
     rng: np.random.Generator
 
-    def afresh(self, budget: int) -> Network | None:
+    def afresh(self, budget: int) -> Candidate | None:
         heads = candidate_heads(len(self.emitter.present), budget)
-        return race(self.lessons, heads, budget, self.work, self.rng) if heads else None
+        return choose_head(self.teacher_rows, heads, budget, self.work, self.rng) if heads else None
 
-    def grow(self, network: Network, budget: int) -> Network:
+    def grow(self, network: Candidate, budget: int) -> Candidate:
         cheaper = replace(network, lut_price=network.lut_price / 2)
-        run = Run(self.lessons, cheaper, budget, self.work / 3, self.rng, start=0.5)
+        run = Run(self.teacher_rows, cheaper, budget, self.work / 3, self.rng, start=0.5)
         return finish([run], "Spending the rest of the budget")[0].best
 
-    def shrink(self, network: Network, budget: int) -> Network | None:
+    def shrink(self, network: Candidate, budget: int) -> Candidate | None:
         if budget < network.head.price:
             return self.afresh(budget)
-        run = Run(self.lessons, network, budget, self.work / 8, self.rng, ENDING)
+        run = Run(self.teacher_rows, network, budget, self.work / 8, self.rng, ENDING)
         return finish([run], "Fitting the budget")[0].best
 
-    def hold_to(self, max_luts: int, network: Network | None, measure: Measure) -> Network | None:
+    def hold_to(
+        self, max_luts: int, network: Candidate | None, measure: Measure
+    ) -> Candidate | None:
         """Grow once if the estimate was too high; then shrink, by ever more, until it fits."""
         if network is None:
             return None
-        cost, luts = measure(self.emitter.fit(network).design), count_luts(self.lessons, network)
+        cost, luts = (
+            measure(self.emitter.fit(network).design),
+            count_luts(self.teacher_rows, network),
+        )
         fallback = None
         if 0 < cost < (1 - _WASTE) * max_luts - 1 and luts >= (1 - _WASTE) * max_luts:
             fallback, network = network, self.grow(network, luts + (max_luts - cost) * 3 // 4)
@@ -120,25 +127,25 @@ class _Search:
             return network
         margin = 0
         while network and (excess := measure(self.emitter.fit(network).design) - max_luts) > 0:
-            luts = count_luts(self.lessons, network)
+            luts = count_luts(self.teacher_rows, network)
             network = self.shrink(network, luts * max_luts // (max_luts + excess) - margin)
             margin = 2 * margin + 1
         found = [candidate for candidate in (network, fallback) if candidate]
-        return min(found, key=lambda candidate: error(self.lessons, candidate), default=None)
+        return min(found, key=lambda candidate: error(self.teacher_rows, candidate), default=None)
 
 
-def _warn_of_budget(lessons: Lessons, network: Network | None, max_luts: int) -> bool:
+def _warn_of_budget(teacher_rows: TeacherRows, network: Candidate | None, max_luts: int) -> bool:
     """Warns, and returns True, if the network misses most of what there is to learn."""
-    gains = np.bincount(lessons.labels, lessons.weights) / len(lessons)
-    at_stake = gains.sum() - gains.max()  # what the teacher gains over the best constant answer
-    missed = min(at_stake, error(lessons, network)) if network else at_stake
-    if missed <= max(at_stake / 2, 0.01):
+    gains = np.bincount(teacher_rows.labels, teacher_rows.weights) / len(teacher_rows)
+    attainable = gains.sum() - gains.max()  # what the teacher gains over the best constant answer
+    missed = min(attainable, error(teacher_rows, network)) if network else attainable
+    if missed <= max(attainable / 2, 0.01):
         return False
     log.warning(
         "A budget of %s is too small for a useful core: this one gets %.0f%% of what a software"
         " model gains over a constant answer. Raise --max-luts.",
         counted(max_luts, "LUT"),
-        100 * (1 - missed / at_stake),
+        100 * (1 - missed / attainable),
     )
     return True
 

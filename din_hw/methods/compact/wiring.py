@@ -11,7 +11,7 @@ OUT_OF_REACH = 1 << 20
 
 
 class Wiring(NamedTuple):
-    """Arrays by signal. Literals come first; signal 0 is constant, and fills unused inputs."""
+    """Arrays by signal. Input tests come first; signal 0 is constant, and fills unused inputs."""
 
     inputs: Indices
     tables: Indices
@@ -23,7 +23,7 @@ class Wiring(NamedTuple):
     charges: Indices
     """The LUTs of the signal and of the logic that only it reads."""
     levels: Indices
-    """LUTs on the longest path from the input word, its own included. A literal counts as one."""
+    """LUTs on the longest path from the input word, its own included. An input test counts as one."""
     heights: Indices
     """LUTs on the longest path to an output, its own left out."""
     order: Indices

@@ -19,7 +19,7 @@ from din_hw.design.layout import Layout, NumberField
 from din_hw.methods.paper.bottleneck import Matrix, blahut_arimoto, class_posteriors, critical_beta
 from din_hw.methods.paper.fixed_point import cumulative_thresholds
 from din_hw.model import Model
-from din_hw.model.network import FloatNode, Network
+from din_hw.model.network import FloatNetwork, FloatNode
 from din_hw.model.settings import PaperSettings
 from din_hw.stats import codes
 
@@ -126,7 +126,7 @@ def harden(matrix: Matrix) -> Matrix:
     return np.eye(matrix.shape[1])[matrix.argmax(axis=1)]
 
 
-def merge_bins(network: Network, layout: Layout) -> Network:
+def merge_bins(network: FloatNetwork, layout: Layout) -> FloatNetwork:
     """The same function without the edges that a leaf ignores, each of which is a comparator."""
     cells, nodes = {cell.name: cell for cell in network.quantisers}, list(network.nodes)
     for index, node in enumerate(nodes):
@@ -138,7 +138,7 @@ def merge_bins(network: Network, layout: Layout) -> Network:
             cells[cell.name] = number_quantiser(field, cell.field, edges)
             kept = (*(rows[k] for k in firsts), *rows[bins:])
             nodes[index] = FloatNode(name=node.name, inputs=node.inputs, matrix=kept)
-    return Network(
+    return FloatNetwork(
         quantisers=tuple(cells.values()), nodes=tuple(nodes), chosen_beta=network.chosen_beta
     )
 
@@ -146,7 +146,7 @@ def merge_bins(network: Network, layout: Layout) -> Network:
 def choices(model: Model) -> dict[str, Any]:
     """What `auto` chose, by option. A numeric column that no node reads has one level."""
     settings, network, fields = model.settings, model.reference, model.design.layout.fields
-    if not (isinstance(settings, PaperSettings) and isinstance(network, Network)):
+    if not (isinstance(settings, PaperSettings) and isinstance(network, FloatNetwork)):
         return {}
     bins = {
         cell.field: cell.alphabet() - fields[cell.field].has_missing for cell in network.quantisers

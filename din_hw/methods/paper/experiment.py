@@ -14,7 +14,7 @@ from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
 from din_hw.methods.paper.fixed_point import quantise_network
 from din_hw.methods.paper.train import train_network
-from din_hw.model.network import Network
+from din_hw.model.network import FloatNetwork
 from din_hw.model.settings import PaperSettings
 from din_hw.stats.information_flow import InformationFlow
 from din_hw.stats.scores import confusion_matrix
@@ -105,7 +105,7 @@ class Experiment:
 
     def _fit(
         self, run: int, n_out: int, train: NDArray[np.intp]
-    ) -> tuple[Network, Design, np.random.Generator]:
+    ) -> tuple[FloatNetwork, Design, np.random.Generator]:
         rng = np.random.default_rng([self.settings.seed, run, len(train), n_out])
         changes = {"n_out": n_out, "seed": int(rng.integers(2**53))}
         settings = self.settings.model_copy(update=changes)

@@ -14,7 +14,7 @@ from din_hw.design.graph import Design
 from din_hw.design.layout import Layout
 from din_hw.design.lfsr import Lfsr, allot_draws
 from din_hw.methods.paper.bottleneck import Matrix
-from din_hw.model.network import FloatNode, Network
+from din_hw.model.network import FloatNetwork, FloatNode
 from din_hw.model.settings import PaperSettings
 
 
@@ -33,7 +33,7 @@ def cumulative_thresholds(matrix: Matrix, bits: int) -> NDArray[np.int64]:
 
 
 def quantise_network(
-    network: Network, layout: Layout, classes: Sequence[str], settings: PaperSettings
+    network: FloatNetwork, layout: Layout, classes: Sequence[str], settings: PaperSettings
 ) -> Design:
     if settings.equal_cells:
         matrices = _padded_matrices(network)
@@ -85,7 +85,7 @@ def _random_nodes(matrices: dict[str, Matrix], settings: PaperSettings) -> list[
 
 
 def _draws(
-    network: Network, nodes: Sequence[str], settings: PaperSettings
+    network: FloatNetwork, nodes: Sequence[str], settings: PaperSettings
 ) -> dict[str, tuple[Lfsr, int]]:
     """The nodes of one layer work in one pipeline stage, so they slice the same registers."""
     rng = np.random.default_rng([settings.seed, 1])
@@ -96,7 +96,7 @@ def _draws(
     return {name: next(offers[network.layers[name]]) for name in nodes}
 
 
-def _padded_matrices(network: Network) -> dict[str, Matrix]:
+def _padded_matrices(network: FloatNetwork) -> dict[str, Matrix]:
     """Every table at the size of the largest. What is added is never read or sent."""
     n_out = max(node.n_out for node in network.nodes)
 

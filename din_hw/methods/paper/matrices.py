@@ -14,7 +14,7 @@ from din_hw.design.cells import Quantiser
 from din_hw.design.layout import Layout, NumberField, bits_for
 from din_hw.methods.paper.fixed_point import quantise_network
 from din_hw.model import Model
-from din_hw.model.network import FloatNode, Network
+from din_hw.model.network import FloatNetwork, FloatNode
 from din_hw.model.settings import PaperSettings, make_settings
 
 
@@ -77,7 +77,7 @@ def from_matrices(
 
     try:
         add(root)
-        network = Network(quantisers=tuple(quantisers), nodes=tuple(nodes))
+        network = FloatNetwork(quantisers=tuple(quantisers), nodes=tuple(nodes))
         layout = Layout(fields=tuple(NumberField(name=n, width=w) for n, w in widths.items()))
         design = quantise_network(network, layout, [str(label) for label in classes], settings)
         return Model(target="class", settings=settings, design=design, reference=network)

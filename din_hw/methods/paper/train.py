@@ -19,7 +19,7 @@ from din_hw.methods.paper import auto
 from din_hw.methods.paper.auto import Counts
 from din_hw.methods.paper.bottleneck import Matrix, class_posteriors, critical_beta, fit_node
 from din_hw.methods.paper.fixed_point import check_table_size, quantise_network
-from din_hw.model.network import FloatNode, Network, sample_outputs
+from din_hw.model.network import FloatNetwork, FloatNode, sample_outputs
 from din_hw.model.settings import PaperSettings
 from din_hw.stats.information import entropy, joint_counts, mutual_information
 
@@ -41,11 +41,11 @@ class _Place(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    network: Network
+    network: FloatNetwork
     root_counts: Counts
 
 
-def train_network(samples: Samples, settings: PaperSettings) -> Network:
+def train_network(samples: Samples, settings: PaperSettings) -> FloatNetwork:
     """One seed gives one network."""
     quantisers = [_quantiser(samples, index, settings) for index in range(samples.codes.shape[1])]
     _check_plan(quantisers, len(samples.classes), settings)
@@ -171,7 +171,7 @@ def _fit_tree(
         outputs[place.name] = sample_outputs(matrix, inputs, rng)
         nodes.append(FloatNode.of(place.name, sources, matrix))
     read = tuple(leaves[node.inputs[0]] for node in nodes if node.inputs[0] in leaves)
-    return _Fit(Network(quantisers=read, nodes=tuple(nodes)), counts)
+    return _Fit(FloatNetwork(quantisers=read, nodes=tuple(nodes)), counts)
 
 
 def _fit_place(

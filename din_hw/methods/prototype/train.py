@@ -18,12 +18,12 @@ from din_hw.design.cells import Argmax, Cell, Distance
 from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
 from din_hw.methods.prototype.search import Prototypes, Search
-from din_hw.model.calibration import ScoreLaw, class_scores
+from din_hw.model.calibration import ScoreSoftmax, class_scores
 
 log = logging.getLogger(__name__)
 
 
-def train_prototypes(samples: Samples, count: int | None, seed: int) -> tuple[Design, ScoreLaw]:
+def train_prototypes(samples: Samples, count: int | None, seed: int) -> tuple[Design, ScoreSoftmax]:
     """`count` prototypes, or the number with the shortest description, on the best axes."""
     rng = np.random.default_rng(seed)
     rows = samples.thinned(rng)
@@ -50,7 +50,7 @@ def train_prototypes(samples: Samples, count: int | None, seed: int) -> tuple[De
     _, design = min(coarser, fits[best], key=lambda scored: scored[0])
     if np.count_nonzero(simulate(design, rows.codes) == rows.labels) < rows.class_counts.max():
         log.warning("Always answering the commonest class would beat these prototypes.")
-    return design, ScoreLaw(scale=_softmax_scale(design, rows))
+    return design, ScoreSoftmax(scale=_softmax_scale(design, rows))
 
 
 def _weightings(columns: Sequence[Column], rows: Samples) -> list[list[float]]:
