@@ -27,7 +27,7 @@ from din_hw.data.options import ColumnOptions, ReadOptions
 from din_hw.data.samples import Samples
 from din_hw.model import Model
 from rtl_gen.core.core import Core
-from rtl_gen.synthesis import synthesise, synthesise_verilog
+from rtl_gen.synthesis import synthesise_core, synthesise_verilog
 from sim.verification import verify
 
 DEVICE = "hx8k"
@@ -77,7 +77,7 @@ def compact_point(data: DataSet, budget: int, out: Path) -> Facts:
     facts = run_din_hw("train", data.file("train"), "--max-luts", budget, "-o", path)
     model, (_, test) = Model.load(path), data.parts
     core = Core(model.design, interface="plain")
-    facts |= asdict(synthesise(core, DEVICE))
+    facts |= asdict(synthesise_core(core, DEVICE))
     facts["latency"] = core.plan.latency
     facts["accuracy"] = float(np.mean(model.simulate(test.codes) == test.labels))
     if budget == VERIFIED_BUDGET:

@@ -16,7 +16,7 @@ from accuracy import DEVICE, run_din_hw
 
 from din_hw.model import Model
 from rtl_gen.core.core import Core
-from rtl_gen.synthesis import synthesise
+from rtl_gen.synthesis import synthesise_core
 
 
 def main() -> None:
@@ -36,7 +36,7 @@ def main() -> None:
     print(f"Test accuracy {np.mean(answers == archive['y_test'].astype(str)):.2%}", flush=True)
     core = Core(model.design, interface="plain")
     for device in (DEVICE, "xc7"):
-        print(json.dumps(asdict(synthesise(core, device, route=False))), flush=True)
+        print(json.dumps(asdict(synthesise_core(core, device, route=False))), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,18 @@ from din_hw.base.errors import CheckError, InputError
 from din_hw.version import __version__
 
 if TYPE_CHECKING:
+    from din_hw.api.assessment import Build, write_report
+    from din_hw.api.build import build
     from din_hw.api.estimator import DINClassifier
+    from din_hw.api.sweep.run import sweep
+    from din_hw.api.training import train
     from din_hw.binning.clustering import Clustering, cluster
     from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
     from din_hw.model import Model
 
 __all__ = [
     "Branch",
+    "Build",
     "CheckError",
     "Clustering",
     "DINClassifier",
@@ -24,12 +29,21 @@ __all__ = [
     "Leaf",
     "Model",
     "__version__",
+    "build",
     "cluster",
     "from_matrices",
+    "sweep",
+    "train",
+    "write_report",
 ]
 
 # Imported on first use, so that `din-hw --help` does not wait for NumPy.
 _HOMES = {
+    "Build": "din_hw.api.assessment",
+    "write_report": "din_hw.api.assessment",
+    "build": "din_hw.api.build",
+    "sweep": "din_hw.api.sweep.run",
+    "train": "din_hw.api.training",
     "Branch": "din_hw.methods.paper.matrices",
     "Clustering": "din_hw.binning.clustering",
     "DINClassifier": "din_hw.api.estimator",

@@ -13,6 +13,7 @@ from din_hw.base import progress
 from din_hw.base.errors import CheckError
 from din_hw.base.processes import telling_line
 from din_hw.design.graph import Design
+from din_hw.model import Model
 from rtl_gen.core.core import Core
 from rtl_gen.hdl.library import Definition, Library, Ports
 from rtl_gen.tools.devices import Device, find_device
@@ -36,7 +37,14 @@ class Synthesis:
     note: str | None = None
 
 
-def synthesise(core: Core, device: str, *, route: bool = True) -> Synthesis:
+def synthesise(
+    model: Model, *, device: str = "hx8k", route: bool = True, **options: Any
+) -> Synthesis:
+    """The area and clock rate of `model`'s core. The options are those of `din-hw synth`."""
+    return synthesise_core(Core.of(model, **options), device, route=route)
+
+
+def synthesise_core(core: Core, device: str, *, route: bool = True) -> Synthesis:
     return synthesise_verilog(core.verilog, core.name, core.clock, device, route=route)
 
 

@@ -1,7 +1,6 @@
 """Finding a Verilog simulator, and fetching Icarus where there is none."""
 
 import asyncio
-import logging
 import os
 import re
 import shutil
@@ -13,9 +12,10 @@ from filelock import FileLock
 from din_hw.base import progress
 from din_hw.base.cache import cache_folder
 from din_hw.base.errors import CheckError, InputError
+from din_hw.base.option_names import notices
 from din_hw.base.processes import run_tool
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 _ICARUS_SPEC = "iverilog=13"
 _OLDEST_VERILATOR = (5, 36)  # cocotb 2 needs it

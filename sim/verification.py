@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.messages import counted
-from din_hw.data.rows import encode_rows
+from din_hw.data.labels import class_indices
 from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import exact_law
 from din_hw.design.simulate import trace
 from din_hw.model import Model, require_model
-from din_hw.stats.scores import accuracy
+from din_hw.stats.scores import accuracy, total_variation
 from rtl_gen.core.core import Core
 from rtl_gen.core.folder import CoreFolder, core_folder
 from rtl_gen.loading.fit import loaded_with
@@ -73,7 +73,9 @@ def verify(
     `netlist` also simulates the iCE40 netlist. The result is true if every check passed.
     """
     require_model(model)
-    codes, indices = encode_rows(model.design, model.target, data, labels)
+    rows = model.read_rows(data, labels="optional" if labels is None else "ignore")
+    codes = rows.codes
+    indices = rows.labels if labels is None else class_indices(labels, model.classes, len(codes))
     with core_folder(Path(core) if core else Core(model.design)) as folder:
         dump = Path(waves) if waves else None
         return verify_core(model, folder, codes, indices, simulator, dump, netlist)
@@ -197,8 +199,8 @@ def verify_core(
             }
             for row, count in zip(repeated, counts, strict=True)
         ]
-    if model.settings.method == "paper":
-        distances = np.abs(law - reference).sum(axis=1) / 2
+    if model.has_float_network:
+        distances = total_variation(law, reference)
         law_distance = {"mean": float(distances.mean()), "max": float(distances.max())}
 
     return Verification(

@@ -11,17 +11,19 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
+from din_hw.api.options import DataOptions, take
+from din_hw.api.training import fit
 from din_hw.base import limits
 from din_hw.base.errors import InputError
-from din_hw.data.dataframes import encode_frame, infer_layout
+from din_hw.data.in_memory import as_frame
+from din_hw.data.load import Classes
+from din_hw.data.options import ReadOptions
 from din_hw.data.samples import Samples
 from din_hw.data.spelling import spell
 from din_hw.data.table import numbered_names
 from din_hw.design.layout import Codes
-from din_hw.methods.train import train_model
 from din_hw.model.settings import make_settings
 
-_BLOCK_ROWS = 512
 _MOST_GROWTH = 10  # of the training rows, by class weights
 
 
@@ -39,11 +41,15 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
     n_out, beta, levels, quantizer, threshold_bits, equal_cells, hard : optional
         The paper's method. `n_out` and `beta` take a number, one per layer, or "auto".
     max_luts : int, optional
-        The compact method. The budget is met by estimate here, not by synthesis.
+        The compact method.
+    check_budget : bool, default=True
+        Hold the budget by synthesis. False meets it by estimate, which suits a grid search.
     class_weight : "balanced" or dict, optional
         The compact method takes "balanced" as it is. Otherwise rows are repeated in proportion.
     prototypes : int, optional
         The prototype method.
+    drop, keep, categorical, numeric, input, allow_missing, missing, not_missing : optional
+        Which columns are read, and as what. Identifiers and row counters are left out.
     random_state : int, RandomState or None, default=0
         An integer is the command line's `--seed`.
 
@@ -69,6 +75,15 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         max_luts: int | None = None,
         class_weight: str | dict[Any, float] | None = None,
         prototypes: int | None = None,
+        check_budget: bool = True,
+        drop: Any = None,
+        keep: Any = None,
+        categorical: Any = None,
+        numeric: Any = None,
+        input: Any = None,
+        allow_missing: Any = None,
+        missing: Any = None,
+        not_missing: Any = None,
         random_state: Any = 0,
     ) -> None:
         self.method = method
@@ -82,16 +97,27 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         self.max_luts = max_luts
         self.class_weight = class_weight
         self.prototypes = prototypes
+        self.check_budget = check_budget
+        self.drop = drop
+        self.keep = keep
+        self.categorical = categorical
+        self.numeric = numeric
+        self.input = input
+        self.allow_missing = allow_missing
+        self.missing = missing
+        self.not_missing = not_missing
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         options = self.get_params()
-        seed = options.pop("random_state")
+        seed, weights = options.pop("random_state"), options.pop("class_weight")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        weights = options.pop("class_weight")
+        if seed < 0:
+            raise InputError(f"random_state cannot be negative; got {seed}")
+        check_budget, data_options = options.pop("check_budget"), DataOptions.take(options)
         settings = make_settings(seed=int(seed), **options)
-        if settings.method == "compact" and weights == "balanced":
+        if settings.weighs_classes and weights == "balanced":
             settings, weights = make_settings(seed=int(seed), class_weight=weights, **options), None
 
         features = self._frame(X, reset=True)
@@ -107,14 +133,13 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         if len(classes) > limits.MAX_CLASSES:
             raise InputError(f"y has {len(classes):,} classes; the limit is {limits.MAX_CLASSES}")
 
-        layout = infer_layout(features)
-        samples = Samples(
-            layout, tuple(map(spell, classes)), encode_frame(layout, features), labels
-        )
+        given = Classes(target, tuple(map(spell, classes)), labels)
+        training = data_options.training(features, given)
         if weights is not None:
             factors = compute_class_weight(weights, classes=classes, y=y)
-            samples = _repeated(samples, factors, np.random.default_rng(settings.seed))
-        self.model_ = train_model(samples, settings, target=target)
+            rng = np.random.default_rng(settings.seed)
+            training = training.take(_repeated(training.samples, factors, rng))
+        self.model_ = fit(training, settings, check_budget).model
         self.classes_ = classes
         return self
 
@@ -143,10 +168,8 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
 
     def _codes(self, X: Any) -> Codes:
         check_is_fitted(self)
-        layout = self.model_.design.layout
-        codes = encode_frame(layout, self._frame(X, reset=False).set_axis(layout.names, axis=1))
-        self.model_.warn_out_of_range(codes)
-        return codes
+        reading = take(ReadOptions, self.get_params())
+        return self.model_.read_rows(self._frame(X, reset=False), reading).codes
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Frames keep their dtypes, which one array of objects would lose."""
@@ -157,20 +180,14 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
             mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
             dtype = object if mixed else None
             array = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False)
-            frame = pd.DataFrame(_by_columns(array), copy=False)
+            frame = as_frame(array)
         names = getattr(self, "feature_names_in_", numbered_names(frame.shape[1]))
         return frame.set_axis(list(names), axis=1)
 
 
-def _by_columns(array: NDArray[Any]) -> NDArray[Any]:
-    """As `np.asfortranarray`, in blocks that fit the cache, which is several times as fast."""
-    columns = np.empty_like(array, order="F")
-    for start in range(0, len(array), _BLOCK_ROWS):
-        columns[start : start + _BLOCK_ROWS] = array[start : start + _BLOCK_ROWS]
-    return columns
-
-
-def _repeated(samples: Samples, weights: NDArray[np.float64], rng: np.random.Generator) -> Samples:
+def _repeated(
+    samples: Samples, weights: NDArray[np.float64], rng: np.random.Generator
+) -> NDArray[np.intp]:
     """Each class's rows, repeated by its weight. Only extreme weights leave any out."""
     if not (np.isfinite(weights) & (weights > 0)).all():
         raise InputError(f"class weights must be above zero; got {weights.tolist()}")
@@ -180,4 +197,4 @@ def _repeated(samples: Samples, weights: NDArray[np.float64], rng: np.random.Gen
         np.resize(rng.permutation(np.flatnonzero(samples.labels == label)), max(1, round(count)))
         for label, count in enumerate(wanted)
     ]
-    return samples.take(rng.permutation(np.concatenate(rows)))
+    return rng.permutation(np.concatenate(rows))

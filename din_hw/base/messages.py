@@ -17,18 +17,23 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def _first_few(phrases: Iterable[str], total: int) -> str:
-    more = f" and {total - SHOWN:,} more" if total > SHOWN else ""
-    return ", ".join(islice(phrases, SHOWN)) + more
+def printable(text: str) -> str:
+    """Names from a user's file, made unable to move the cursor or break a line."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def first_few(phrases: Collection[str], most: int = SHOWN) -> str:
+    rest = len(phrases) - most
+    return ", ".join(islice(phrases, most)) + f" and {rest:,} more" * (rest > 0)
 
 
 def listed(texts: Collection[str]) -> str:
-    return _first_few(map(quoted, texts), len(texts))
+    return first_few([quoted(text) for text in texts])
 
 
 def annotated(notes: Mapping[str, object]) -> str:
     """Names, each with a count or a remark in brackets."""
-    return _first_few((f"{quoted(name)} ({note})" for name, note in notes.items()), len(notes))
+    return first_few([f"{quoted(name)} ({note})" for name, note in notes.items()])
 
 
 def require_columns(wanted: Iterable[str], present: Collection[str], problem: str) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ import joblib
 
 from din_hw.base import progress
 from din_hw.base.errors import CheckError, InputError
+from din_hw.base.option_names import on_command_line, spelt_as_flags
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -38,7 +40,8 @@ class Workers:
         self, work: Callable[[Task], Result], tasks: Sequence[Task], description: str
     ) -> Iterator[tuple[int, Result]]:
         """Each task's index and result, as soon as it ends. Tasks must carry their own seeds."""
-        calls = (joblib.delayed(_quietly)(work, index, task) for index, task in enumerate(tasks))
+        quietly = joblib.delayed(partial(_quietly, work, on_command_line.get()))
+        calls = (quietly(index, task) for index, task in enumerate(tasks))
         try:
             with self._backend(len(tasks)), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", ".* tasks (which were|have been)")  # on Ctrl-C
@@ -97,11 +100,13 @@ def _leave_ctrl_c_to_the_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _quietly(work: Callable[[Task], Result], index: int, task: Task) -> tuple[int, Result]:
+def _quietly(
+    work: Callable[[Task], Result], as_flags: bool, index: int, task: Task
+) -> tuple[int, Result]:
     """One task's advice and progress would bury the study's, and vary with the workers."""
     logging.disable(logging.WARNING)
     try:
-        with progress.shown_by(progress.silent):
+        with progress.shown_by(progress.silent), spelt_as_flags(as_flags):
             return index, work(task)
     finally:
         logging.disable(logging.NOTSET)

@@ -1,1 +1,1 @@
-"""The command line, and the flows that join training, hardware and simulation."""
+"""The command line. A command only parses its options, calls one function and prints."""

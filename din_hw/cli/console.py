@@ -9,17 +9,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from din_hw.base import progress
+from din_hw.base.messages import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 Lines = list[tuple[str, str]]
 """A summary: headings, and what stands beside them."""
-
-
-def printable(text: str) -> str:
-    """Names from a user's file, made unable to move the cursor or break a line."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def show(result: Mapping[str, Any], lines: Iterable[tuple[str, str]], as_json: bool) -> None:

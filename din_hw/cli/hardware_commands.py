@@ -6,16 +6,17 @@ from typing import Annotated
 
 from din_hw.base.errors import CheckError
 from din_hw.cli import console
+from din_hw.cli.core_flags import CoreFlags
+from din_hw.cli.data_flags import ReadFlags
 from din_hw.cli.options import (
-    CoreFlags,
     DataFile,
     Device,
     Folder,
     Json,
     ModelFile,
-    ReadFlags,
     Simulator,
     Waves,
+    given,
     option,
 )
 
@@ -33,12 +34,10 @@ def generate(
     """Write the model's Verilog, with a datasheet, a bench, a C header and a FuseSoC core."""
     from din_hw.cli import summaries
     from din_hw.model import Model
-    from rtl_gen.deliver.folder import deliver
+    from rtl_gen import generate
 
-    model = Model.load(model_file)
-    core = core_options.core(model.design, model.settings)
-    deliver(model, core, output)
-    console.show(core.manifest, summaries.core(core.manifest, output), as_json)
+    manifest = generate(Model.load(model_file), output, **given(core_options))
+    console.show(manifest, summaries.core(manifest, output), as_json)
 
 
 def verify(
@@ -53,23 +52,23 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Simulate the Verilog with cocotb, and compare it with the model."""
-    from din_hw.api import build
     from din_hw.cli import summaries
     from din_hw.model import Model
+    from rtl_gen.core.core import Core
     from rtl_gen.core.folder import core_folder
     from sim.runner import waveform_name
     from sim.verification import verify_core
 
     model = Model.load(model_file)
-    rows = reading.rows(data, model, "optional")
-    with core_folder(core or core_options.core(model.design, model.settings)) as folder:
+    rows = model.read_rows(data, reading.options, "optional")
+    with core_folder(core or Core.of(model, **given(core_options))) as folder:
         dump = Path(core or "", waveform_name(folder.manifest.top, simulator)) if waves else None
         result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump, netlist)
     lines = [*summaries.accuracies(result), *summaries.verification(result)]
     if dump:
         lines.append(("Waveform", str(dump)))
     console.show(asdict(result), lines, as_json)
-    build.require_pass(result, dump)
+    summaries.require_pass(result, dump)
 
 
 def prove(
@@ -81,12 +80,9 @@ def prove(
 ) -> None:
     """Prove with Yosys, for all inputs, that the Verilog does what the model says."""
     from din_hw.model import Model
-    from rtl_gen.core.folder import core_folder
-    from rtl_gen.proof.prove import prove_core
+    from rtl_gen import prove
 
-    model = Model.load(model_file)
-    with core_folder(core or core_options.core(model.design, model.settings)) as folder:
-        result = prove_core(model.design, folder, timeout)
+    result = prove(Model.load(model_file), core=core, timeout=timeout, **given(core_options))
     lines = [("Proof", f"{'PASS' if result else 'FAIL'} by {result.prover}")]
     lines += [(f"  {c.name}", "FAIL: " * (not c.proved) + c.detail) for c in result.claims]
     lines += [("" if index else "Not proved", text) for index, text in enumerate(result.not_proved)]
@@ -106,10 +102,10 @@ def synth(
     """Give the core's area and clock rate on an FPGA, by Yosys and nextpnr."""
     from din_hw.cli import summaries
     from din_hw.model import Model
-    from rtl_gen.synthesis import synthesise
+    from rtl_gen import synthesise
 
     model = Model.load(model_file)
-    result = synthesise(core_options.core(model.design, model.settings), device, route=route)
+    result = synthesise(model, device=device, route=route, **given(core_options))
     console.show(asdict(result), summaries.synthesis(result), as_json)
     if result.fits is False:
         raise CheckError(f"the core {result.note}")

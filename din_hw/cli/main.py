@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from din_hw.base.errors import CheckError, InputError
+from din_hw.base.option_names import spelt_as_flags
 from din_hw.cli import (
     board_commands,
     console,
@@ -36,6 +37,7 @@ for command in (
     hardware_commands.verify,
     hardware_commands.prove,
     hardware_commands.synth,
+    whole_job_commands.report,
     board_commands.image,
     board_commands.bitstream,
     study_commands.sweep,
@@ -64,6 +66,7 @@ def _root(
     """
 
 
+@spelt_as_flags()
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
     try:

@@ -1,26 +1,19 @@
 """The commands that make a model and ask it for answers."""
 
-import logging
 import re
 import sys
 from pathlib import Path
 from typing import Annotated
 
 from din_hw.base.errors import InputError
+from din_hw.base.option_names import notices
 from din_hw.cli import console
 from din_hw.cli.board_commands import DEFAULT_BAUD, Baud, Port, Timeout
-from din_hw.cli.options import (
-    ColumnFlags,
-    DataFile,
-    Json,
-    ModelFile,
-    ReadFlags,
-    Simulator,
-    TrainFlags,
-    option,
-)
+from din_hw.cli.data_flags import ColumnFlags, ReadFlags
+from din_hw.cli.options import DataFile, Json, ModelFile, Simulator, given, option
+from din_hw.cli.training_flags import TrainFlags
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 _FORMULA = re.compile(r"[=@]|[-+].*[(|!]")
 
@@ -34,14 +27,12 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train on every row of DATA, and write a model file."""
-    from din_hw.api import build
+    from din_hw.api.training import train_on
     from din_hw.cli import summaries
 
-    settings = training.settings()
     if output.is_dir() or output.resolve() == data.resolve():
         raise InputError(f"cannot write the model to {output}: it is a folder, or the data file")
-    loaded = columns.training(data, reading)
-    trained = build.train(loaded.samples, loaded.target, settings)
+    trained = train_on(data, **given(training, columns, reading))
     trained.model.save(output)
     facts = trained.facts
     lines = [*summaries.training(facts), ("Wrote", str(output)), *summaries.advice(facts)]
@@ -82,7 +73,7 @@ def predict(
     if port is not None and engine != "fixed":
         raise InputError(f"--port asks a board, so it goes without --engine {engine}")
     model = Model.load(model_file)
-    codes = reading.rows(data, model, "ignore").codes
+    codes = model.read_rows(data, reading.options).codes
     if proba:
         heading, rows = model.classes, model.probabilities(codes).tolist()
         result = {"classes": model.classes, "probabilities": rows}
@@ -118,7 +109,7 @@ def encode(
 
     model = Model.load(model_file)
     layout = model.design.layout
-    text = hex_lines(layout.pack(reading.rows(data, model, "ignore").codes), layout.width)
+    text = hex_lines(layout.pack(model.read_rows(data, reading.options).codes), layout.width)
     if as_json:
         console.show({"bits": layout.width, "words": text.split()}, [], as_json)
     else:

@@ -2,27 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from din_hw.base.errors import CheckError, InputError
 from din_hw.cli import console
-from din_hw.cli.options import (
-    ColumnFlags,
-    CoreFlags,
-    DataFile,
-    Device,
-    Folder,
-    Json,
-    ReadFlags,
-    TrainFlags,
-    option,
-)
+from din_hw.cli.core_flags import CoreFlags
+from din_hw.cli.data_flags import ColumnFlags, ReadFlags
+from din_hw.cli.options import DataFile, Device, Folder, Json, given, option
+from din_hw.cli.training_flags import TrainFlags
 from din_hw.cli.whole_job_commands import TestFile
-
-if TYPE_CHECKING:
-    from din_hw.base.parallel import Workers
 
 _MOST_RUNS = 1_000_000
 _WHERE_TO_GET_IT = (
@@ -40,11 +30,6 @@ class WorkerFlags:
     scheduler: Annotated[
         str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.", "Workers")
     ] = None
-
-    def workers(self) -> "Workers":
-        from din_hw.base.parallel import Workers
-
-        return Workers(self.jobs, self.scheduler)
 
 
 def paper(
@@ -67,12 +52,15 @@ def paper(
     if not 1 <= runs <= _MOST_RUNS:
         raise InputError(f"--runs takes 1 to {_MOST_RUNS:,}; got {runs}")
     from din_hw.api import paper_study
+    from din_hw.api.options import DataOptions
+    from din_hw.base.parallel import Workers
+    from din_hw.cli import study_summaries
 
     settings = paper_study.settings(seed, levels)
-    workers = parallel.workers()
-    samples = ColumnFlags().training(data, reading).samples
+    workers = Workers(**given(parallel))
+    samples = DataOptions.take(given(reading)).training(data).samples
     facts = paper_study.run(samples, settings, runs, workers, output)
-    console.show(facts, paper_study.summary(facts, output), as_json)
+    console.show(facts, study_summaries.paper(facts, output), as_json)
 
 
 def sweep(
@@ -99,18 +87,13 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Vary a setting, and give each point's accuracy, rounding error and area."""
-    from din_hw.api import build
-    from din_hw.api.sweep import outputs
-    from din_hw.api.sweep.grid import make_grid
-    from din_hw.api.sweep.points import SweepSetup
+    from din_hw.api.sweep.run import sweep
+    from din_hw.cli import study_summaries
 
-    points = make_grid(training, vary or [])
-    workers = parallel.workers()
-    SweepSetup.check(core_options, device if synth else None, route)
-    split = build.load_split(data, test, columns, reading, training.seed)
-    setup = SweepSetup(split, core_options, device if synth else None, route)
-    facts = outputs.run(setup, points, workers, output)
-    console.show(facts, outputs.summary(facts, output), as_json)
+    options = given(training, parallel, core_options, columns, reading)
+    options |= {"test": test, "device": device, "synth": synth, "route": route}
+    facts = sweep(data, output, vary=vary, **options)
+    console.show(facts, study_summaries.sweep(facts, output), as_json)
     if failed := [row for row in facts["points"] if row["error"]]:
         first = f"{failed[0]['point']}: {failed[0]['error']}"
-        raise CheckError(f"{len(failed)} of {len(points)} points failed; {first}")
+        raise CheckError(f"{len(failed)} of {len(facts['points'])} points failed; {first}")

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from din_hw.base.messages import counted
+from din_hw.base.errors import CheckError
+from din_hw.base.messages import counted, first_few
 from din_hw.cli.console import Lines
 
 if TYPE_CHECKING:
-    from din_hw.api.build import Build
+    from din_hw.api.assessment import Build
     from rtl_gen.synthesis import Synthesis
     from sim.verification import Verification
 
@@ -81,18 +82,19 @@ def synthesis(result: "Synthesis") -> Lines:
 
 
 def build(result: "Build") -> Lines:
-    facts = result.facts
+    facts, folder = result.summary, result.folder
+    assert folder is not None
     rows = {"test file": "test rows", "held-out": "held-out rows", "training": "training rows"}
     return [
         *_model(facts),
         *accuracies(result.verification, rows[result.split.scored_on]),
         _recall(facts["test"]["recall"]),
         *verification(result.verification),
-        *core(result.core.manifest, result.folder),
+        *core(result.core.manifest, folder),
         *(synthesis(result.synthesis) if result.synthesis else []),
         *_description(facts["description_length"]),
         *([("Waveform", str(result.waves))] if result.waves else []),
-        ("Report", str(result.folder / "report.html")),
+        ("Report", str(folder / "report.html")),
     ]
 
 
@@ -108,18 +110,19 @@ def side_by_side(builds: Sequence["Build"]) -> Lines:
         return row(heading, text)
 
     def budget(result: "Build") -> str:
-        cost, settings = result.facts["lut_cost"], result.facts["settings"]
+        cost, settings = result.summary["lut_cost"], result.summary["settings"]
         return "-" if cost is None else f"{cost} of {settings['max_luts']} LUTs"
 
     split, first = builds[0].split, builds[0]
+    source = split.training.source
     tools = first.verification.simulator + (
         f"; {first.synthesis.device}" if first.synthesis else ""
     )
     return [
-        ("Data", f"{split.source}: {len(split.training)} rows, {len(split.test_labels)} held out"),
+        ("Data", f"{source}: {len(split.training.samples)} rows, {len(split.test.codes)} held out"),
         ("Tools", tools),
         ("", ""),
-        row("Method", lambda b: b.facts["method"]),
+        row("Method", lambda b: b.summary["method"]),
         row("Float", lambda b: percent(b.verification.accuracy["float"])),
         row("Fixed point", lambda b: percent(b.verification.accuracy["fixed"])),
         row("RTL", lambda b: percent(b.verification.accuracy["rtl"])),
@@ -133,6 +136,13 @@ def side_by_side(builds: Sequence["Build"]) -> Lines:
         row("Folder", lambda b: str(b.folder)),
         ("Report", "report.html, in each folder"),
     ]
+
+
+def require_pass(result: "Verification", waves: Path | None) -> None:
+    for check in result.checks:
+        if not check.passed:
+            hint = f"The waveform is in {waves}" if waves else "Add --waves to get the waveform"
+            raise CheckError(f"verification failed: {check.detail}. {hint} (a cycle is 10 ns).")
 
 
 def _verdict(result: "Verification") -> str:
@@ -186,5 +196,4 @@ def _recall(recall: Mapping[str, float | None]) -> tuple[str, str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more (--json lists all)" * (rest > 0))
+    return first_few(names, _MOST_NAMES) + " (--json lists all)" * (len(names) > _MOST_NAMES)

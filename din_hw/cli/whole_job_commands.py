@@ -4,26 +4,25 @@ from pathlib import Path
 from typing import Annotated
 
 from din_hw.cli import console
+from din_hw.cli.core_flags import CoreFlags
+from din_hw.cli.data_flags import ColumnFlags, ReadFlags
 from din_hw.cli.options import (
-    ColumnFlags,
-    CoreFlags,
     DataFile,
     Device,
     Folder,
     Json,
-    ReadFlags,
+    ModelFile,
     Simulator,
-    TrainFlags,
     Waves,
+    given,
     option,
 )
+from din_hw.cli.training_flags import TrainFlags
 
 Synth = Annotated[bool, option("--synth/--no-synth", None, "Measure area and clock rate.")]
 TestFile = Annotated[
     Path | None, option("--test", "FILE", "Rows to score on (default: a fifth of DATA, held out).")
 ]
-
-_DEMO_BUDGET = 32
 
 
 def build(
@@ -41,16 +40,48 @@ def build(
     as_json: Json = False,
 ) -> None:
     """The main job: train, generate, verify, synthesise and report."""
-    from din_hw.api import build
+    from din_hw.api.build import build
     from din_hw.cli import summaries
 
-    settings = training.settings()
-    tools = build.BuildOptions(core_options, simulator, device if synth else None, waves)
-    split = build.load_split(data, test, columns, reading, settings.seed)
-    result = build.build(split, settings, tools, output)
-    lines = [*summaries.build(result), *summaries.advice(result.trained.facts)]
-    console.show(result.facts, lines, as_json)
-    build.require_pass(result.verification, result.waves)
+    options = given(training, core_options, columns, reading)
+    options |= {"device": device, "synth": synth, "simulator": simulator, "waves": waves}
+    result = build(data, output, test=test, **options)
+    lines = [*summaries.build(result), *summaries.advice(result.summary)]
+    console.show(result.summary, lines, as_json)
+    summaries.require_pass(result.verification, result.waves)
+
+
+def report(
+    model_file: ModelFile,
+    data: DataFile,
+    core_options: CoreFlags,
+    reading: ReadFlags,
+    output: Annotated[Path, option("-o --output", "FILE.html", "The page to write.")] = Path(
+        "report.html"
+    ),
+    target: Annotated[
+        str | None, option("--target", "COLUMN", "The labels (default: the model's target).")
+    ] = None,
+    device: Device = "hx8k",
+    synth: Synth = True,
+    simulator: Simulator = "icarus",
+    as_json: Json = False,
+) -> None:
+    """Verify and measure any model's core on labelled rows, and write its report."""
+    from din_hw.api.assessment import write_report
+    from din_hw.cli import summaries
+    from din_hw.model import Model
+
+    options = given(core_options, reading)
+    options |= {"device": device, "synth": synth, "simulator": simulator}
+    result = write_report(Model.load(model_file), data, output, target=target, **options)
+    lines = [
+        *summaries.accuracies(result.verification),
+        *summaries.verification(result.verification),
+    ]
+    lines += summaries.synthesis(result.synthesis) if result.synthesis else []
+    console.show(result.summary, [*lines, ("Report", str(output))], as_json)
+    summaries.require_pass(result.verification, None)
 
 
 def demo(
@@ -61,17 +92,11 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Build the paper's core and a compact one from scikit-learn's breast-cancer data."""
-    from din_hw.api import build
+    from din_hw.api.demo import build_demo
     from din_hw.cli import summaries
-    from din_hw.model.settings import CompactSettings, PaperSettings
 
-    tools = build.BuildOptions(CoreFlags(), simulator, device if synth else None)
-    split = build.demo_split()
-    builds = {
-        settings.method: build.build(split, settings, tools, output / settings.method)
-        for settings in (PaperSettings(), CompactSettings(max_luts=_DEMO_BUDGET))
-    }
-    facts = {str(method): result.facts for method, result in builds.items()}
-    console.show(facts, summaries.side_by_side(list(builds.values())), as_json)
-    for result in builds.values():
-        build.require_pass(result.verification, None)
+    builds = build_demo(output, device=device, synth=synth, simulator=simulator)
+    facts = {result.summary["method"]: result.summary for result in builds}
+    console.show(facts, summaries.side_by_side(builds), as_json)
+    for result in builds:
+        summaries.require_pass(result.verification, None)

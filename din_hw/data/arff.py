@@ -1,16 +1,16 @@
 """Weka's ARFF, dense or sparse. SciPy's reader takes neither sparse rows nor stray blanks."""
 
-import logging
 import re
 from collections.abc import Iterator
 
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, quoted
+from din_hw.base.option_names import notices
 from din_hw.data.lines import BLOCK, Lines
 from din_hw.data.table import Grid, Record, Table, check_bytes, check_size, distinct_names
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

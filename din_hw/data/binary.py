@@ -1,6 +1,5 @@
 """Parquet, Excel and NumPy files. Each one's size is checked before its contents are read."""
 
-import logging
 import math
 import re
 import warnings
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.messages import listed, quoted
+from din_hw.base.option_names import notices
 from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table
 from din_hw.data.options import ReadOptions
 from din_hw.data.spelling import spell
@@ -30,7 +30,7 @@ from din_hw.data.table import (
     numbered_names,
 )
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 
 def read_parquet(stream: BinaryIO) -> Table:

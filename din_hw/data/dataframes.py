@@ -1,6 +1,5 @@
 """From a data frame to the fields of the input word, and to their codes."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -12,13 +11,14 @@ from numpy.typing import NDArray
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.messages import annotated, counted, listed, quoted, require_columns
+from din_hw.base.option_names import notices
 from din_hw.data import number_coding, spelling
 from din_hw.data.options import ColumnOptions
 from din_hw.design.layout import CategoryField, Codes, Layout, NumberField, bits_for
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
-_NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _SATURATED = "Saturated %s outside the range of their fields: %s."
 _UNSEEN = "Took %s of categories that training never saw as gaps: %s."
 _FILLED = (
@@ -46,7 +46,7 @@ def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions(
         if name in categorical or not (name in numeric or _holds_numbers(name, column)):
             fields.append(_category_field(name, column, has_missing))
             continue
-        values = _numbers(name, column)
+        values = as_numbers(name, column)
         field = _number_field(name, values, codings.get(name), has_missing)
         fields.append(field)
         if not number_coding.is_exact(values, field.radix, field.exponent):
@@ -67,14 +67,16 @@ def encode_frame(layout: Layout, features: pd.DataFrame) -> Codes:
     for field, out in zip(layout.fields, codes.T, strict=True):
         column = series[field.name]
         if isinstance(field, NumberField):
-            exact = number_coding.rounded(_numbers(field.name, column), field.radix, field.exponent)
+            exact = number_coding.rounded(
+                as_numbers(field.name, column), field.radix, field.exponent
+            )
             gaps = np.isnan(exact)
             exact[gaps] = field.lowest
             out[:] = np.clip(exact, field.lowest, field.highest_value)
             counts = {_SATURATED: np.count_nonzero(out != exact)}
             undefined = gaps
         else:
-            rows, texts = _factorised(column)
+            rows, texts = factorised(column)
             out[:] = np.array([*spelling.positions(texts, field.categories), -1])[rows]
             gaps, undefined = rows < 0, out < 0
             counts = {_UNSEEN: np.count_nonzero(undefined & ~gaps)}
@@ -113,10 +115,10 @@ def _holds_numbers(name: str, column: pd.Series) -> bool:
         raise InputError(f"column {quoted(name)} holds {kind} values; make them plain numbers")
     if kind in ("mixed", "mixed-integer"):
         log.warning("Column %s mixes types, and is taken as categories.", quoted(name))
-    return kind in _NUMBER_KINDS
+    return kind in NUMBER_KINDS
 
 
-def _numbers(name: str, column: pd.Series) -> NDArray[Any]:
+def as_numbers(name: str, column: pd.Series) -> NDArray[Any]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         # Half precision is too coarse to tell a decimal from its neighbours.
         return column.to_numpy(np.float64 if column.dtype == np.float16 else None)
@@ -124,7 +126,7 @@ def _numbers(name: str, column: pd.Series) -> NDArray[Any]:
         return column.to_numpy(
             np.float32 if column.dtype == "Float32" else np.float64, na_value=np.nan
         )
-    rows, texts = _factorised(column)
+    rows, texts = factorised(column)
     values = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(np.float64)
     for index in np.flatnonzero(np.isnan(values)):
         if not spelling.may_be_gap(texts[index]):
@@ -132,7 +134,7 @@ def _numbers(name: str, column: pd.Series) -> NDArray[Any]:
     return np.append(values, np.nan)[rows]
 
 
-def _factorised(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
+def factorised(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     """For each row an index into the distinct values as text, or -1 for a gap."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         rows, distinct = column.cat.codes.to_numpy(), column.cat.categories
@@ -162,7 +164,7 @@ def _number_field(
 
 
 def _category_field(name: str, column: pd.Series, has_missing: bool) -> CategoryField:
-    rows, texts = _factorised(column)
+    rows, texts = factorised(column)
     if len(texts) > limits.MAX_CATEGORIES:
         raise InputError(
             f"column {quoted(name)} has {len(texts):,} categories, more than the limit of "

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,12 +9,13 @@ from itertools import chain, islice, tee
 
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, quoted
+from din_hw.base.option_names import notices
 from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table, usual_width
 from din_hw.data.lines import BLOCK, Lines
 from din_hw.data.options import ReadOptions
 from din_hw.data.table import Grid, Record, Table, check_size
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 SEPARATORS = "\t;|, "
 """In order of preference: a comma or a blank is the likeliest to be part of a cell."""

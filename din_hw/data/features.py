@@ -1,6 +1,5 @@
 """Which columns of a training file are features, and whether each holds numbers or categories."""
 
-import logging
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -14,12 +13,13 @@ from numpy.typing import NDArray
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.messages import annotated, listed
+from din_hw.base.option_names import notices
 from din_hw.data.dataframes import stated_codings
 from din_hw.data.options import ColumnOptions
 from din_hw.data.spelling import BLANKS, is_date, is_number, is_quantity, look_alike, may_be_gap
 from din_hw.data.values import Cells, Numbers
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 MANY = 20
 """More distinct values than this are more like measurements than like categories."""
@@ -42,7 +42,8 @@ def choose_features(cells: Cells, names: Sequence[str], options: ColumnOptions) 
         words = len(found.word_rows)
         if words and name in options.numeric and not np.isnan(found.values).all():
             blanked[name], words = words, 0
-        if words and (name in stated_numeric | cells.table.numeric or _words_are_strays(found)):
+        strays = words and not cells.table.in_memory and _words_are_strays(found)
+        if strays or (words and name in stated_numeric | cells.table.numeric):
             raise InputError(
                 f"{cells.describe(name, found.word_rows[0])} is not a number; mend it, or use "
                 "--missing VALUE, --numeric COLUMN (words are gaps) or --categorical COLUMN"
@@ -101,7 +102,7 @@ def _why_text_is_unfit(cells: Cells, name: str) -> str | None:
     texts = [text for text in distinct[:200].to_pylist() if not may_be_gap(text)]
     if 2 * sum(map(is_date, texts)) > len(texts):
         return "dates or times"
-    if len(texts) > MANY and all(map(is_quantity, texts)):
+    if len(texts) > MANY and all(map(is_quantity, texts)) and not cells.table.in_memory:
         odd = next((text for text in texts if not is_number(text)), texts[0])
         raise InputError(
             f"{cells.describe(name, pc.index(column, odd).as_py())} is not a plain number; remove "

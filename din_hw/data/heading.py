@@ -1,6 +1,5 @@
 """Where a table starts below its titles, and whether its first row names the columns."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +9,12 @@ import pyarrow.compute as pc
 
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, quoted
+from din_hw.base.option_names import notices
 from din_hw.data.options import ReadOptions
 from din_hw.data.spelling import is_date, is_number, may_be_gap
 from din_hw.data.table import Grid, Record, Table, distinct_names, numbered_names, tidy_name
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 HEAD_ROWS = 200
 """How many rows are looked at to find the separator and the header."""
@@ -27,6 +27,8 @@ class Expected:
     names: frozenset[str] = frozenset()
     values: frozenset[str] = frozenset()
     """Categories and classes."""
+    numbers: frozenset[str] = frozenset()
+    """The columns that a model reads as numbers."""
     from_model: bool = False
     part: str = "train"
     """The part of an `.npz` file to take."""

@@ -1,8 +1,9 @@
 """The target column: a training file's classes, and a test file's labels among them."""
 
-import logging
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, listed, quoted
+from din_hw.base.option_names import notices
 from din_hw.data import spelling
 from din_hw.data.features import MANY
 from din_hw.data.options import ReadOptions
 from din_hw.data.values import Cells
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 
 def find_classes(
@@ -101,3 +103,15 @@ def match_labels(cells: Cells, target: str, classes: tuple[str, ...]) -> NDArray
     if texts and (gaps := int(np.count_nonzero(column.codes < 0))):
         log.warning("Not scoring %s without a label.", counted(gaps, "row"))
     return labels
+
+
+def class_indices(labels: Any, classes: tuple[str, ...], count: int) -> NDArray[np.intp]:
+    """For labels that a Python caller holds apart from the rows."""
+    rows, distinct = pd.factorize(np.asarray(labels).ravel())
+    if len(rows) != count:
+        raise InputError(f"there are {count} rows but {len(rows)} labels")
+    texts = [spelling.spell(label) for label in distinct]
+    indices = spelling.positions(texts, classes)
+    if -1 in indices:
+        raise InputError(f"the label {texts[indices.index(-1)]!r} is none of the model's classes")
+    return np.array([*indices, -1])[rows]

@@ -1,12 +1,12 @@
-"""From a user's file to integer codes, for training or for a trained model."""
+"""From a user's file or data frame to integer codes, for training or for a trained model."""
 
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 from din_hw.base import progress
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, listed, quoted, require_columns
+from din_hw.base.option_names import notices
 from din_hw.data import spelling
 from din_hw.data.dataframes import encode_frame, infer_layout, stated_codings
 from din_hw.data.features import choose_features
 from din_hw.data.formats import read_table
 from din_hw.data.heading import Expected
+from din_hw.data.in_memory import as_frame, read_frame
 from din_hw.data.labels import find_classes, match_labels
 from din_hw.data.options import ColumnOptions, ReadOptions
 from din_hw.data.samples import Samples
@@ -28,13 +30,28 @@ from din_hw.data.table import Table, numbered_names
 from din_hw.data.values import Cells
 from din_hw.design.layout import CategoryField, Codes, Layout
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
+
+Labels = Literal["ignore", "optional", "required"]
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Labels that a caller holds apart from the features."""
+
+    target: str
+    names: tuple[str, ...]
+    labels: NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Training:
     samples: Samples
     target: str
+    source: str = "a data frame"
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(self, samples=self.samples.take(rows))
 
 
 @dataclass(frozen=True)
@@ -46,20 +63,27 @@ class Rows:
 
 
 def load_training(
-    path: Path | str, read: ReadOptions, columns: ColumnOptions, like: Layout | None = None
+    data: Any,
+    read: ReadOptions,
+    columns: ColumnOptions,
+    like: Layout | None = None,
+    given: Classes | None = None,
 ) -> Training:
-    """The labelled rows of a file, in a layout inferred from them or else in the layout `like`."""
+    """The labelled rows of a file or frame, in a layout inferred from them, or else in `like`."""
     typed = [*columns.numeric, *columns.allow_missing, *stated_codings(columns.inputs)]
     mentioned = [*columns.drop, *columns.keep, *columns.categorical, *typed]
     if like and (typed or {*columns.drop, *columns.categorical} & set(like.names)):
         raise InputError("--inputs-like fixes the inputs, so no other option can change them")
     names = [*mentioned, *filter(None, [columns.target]), *(like.names if like else ())]
-    with _reading(Path(path)):
-        table = read_table(Path(path), read, Expected(frozenset(names)))
+    with _reading(data):
+        table = _table(data, read, Expected(frozenset(names), numbers=_numbers_of(like)))
         require_columns(mentioned, table.columns, "it has no column")
-        target = _target(table, columns)
         cells = Cells(table, read)
-        classes, labels = find_classes(cells, target, read, target in columns.categorical)
+        if given:
+            target, classes, labels = given.target, given.names, given.labels
+        else:
+            target = _target(table, columns)
+            classes, labels = find_classes(cells, target, read, target in columns.categorical)
         if unlabelled := int(np.count_nonzero(labels < 0)):
             log.warning("Left out %s without a label.", counted(unlabelled, "row"))
             table.keep_rows(labels >= 0)
@@ -69,7 +93,7 @@ def load_training(
         if like:
             layout, frame = like, _frame_for(like, cells)
         else:
-            unused = {target, *columns.drop}
+            unused = {*columns.drop, *[target] * (not given)}
             names = [name for name in table.columns if name not in unused]
             if not names:
                 raise InputError("it has no column besides the target; see --separator")
@@ -80,28 +104,31 @@ def load_training(
         _release(table)
         samples = Samples(layout, classes, encode_frame(layout, frame), labels)
     _describe(samples, target, table.named)
-    return Training(samples, target)
+    return Training(samples, target, source_name(data))
 
 
 def load_rows(
-    path: Path | str,
+    data: Any,
     read: ReadOptions,
     layout: Layout,
     classes: tuple[str, ...],
     target: str,
     *,
-    labels: Literal["ignore", "optional", "required"],
+    labels: Labels,
 ) -> Rows:
-    """Every row of a file, coded for a trained model."""
+    """Every row of a file, a data frame or an array, coded for a trained model."""
     categories = (field.categories for field in layout.fields if isinstance(field, CategoryField))
     expected = Expected(
         names=frozenset([*layout.names, target]),
         values=frozenset(classes).union(*categories),
+        numbers=_numbers_of(layout),
         from_model=True,
         part="test",
     )
-    with _reading(Path(path)):
-        table = read_table(Path(path), read, expected)
+    if not _is_path(data):
+        data = _named_frame(as_frame(data), layout, target)
+    with _reading(data):
+        table = _table(data, read, expected)
         cells = Cells(table, read)
         if not table.named:
             _name_by_position(cells, layout, classes, target, stated=read.header is False)
@@ -121,13 +148,45 @@ def load_rows(
         return Rows(encode_frame(layout, frame), found)
 
 
+def source_name(data: Any) -> str:
+    return Path(data).name if _is_path(data) else "a data frame"
+
+
+def _is_path(data: Any) -> bool:
+    return isinstance(data, str | PathLike)
+
+
+def _table(data: Any, read: ReadOptions, expected: Expected) -> Table:
+    if _is_path(data):
+        return read_table(Path(data), read, expected)
+    return read_frame(as_frame(data), expected)
+
+
+def _numbers_of(layout: Layout | None) -> frozenset[str]:
+    fields = layout.fields if layout else ()
+    return frozenset(field.name for field in fields if not isinstance(field, CategoryField))
+
+
+def _named_frame(frame: pd.DataFrame, layout: Layout, target: str) -> pd.DataFrame:
+    """Columns without names are the model's inputs, in order, or else c1, c2, ... of training."""
+    width = frame.shape[1]
+    if any(isinstance(name, str) for name in frame.columns):
+        return frame
+    if width == len(layout.fields):
+        return frame.set_axis(layout.names, axis=1)
+    numbered = numbered_names(width)
+    if set(layout.names) <= set(numbered) and numbered[-1] in (target, layout.names[-1]):
+        return frame.set_axis(numbered, axis=1)
+    raise InputError(f"expected {len(layout.fields)} columns, got {width}")
+
+
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(data: Any) -> Iterator[None]:
     try:
-        with progress.step(f"Reading {path.name}"):
+        with progress.step(f"Reading {source_name(data)}"):
             yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{data if _is_path(data) else 'the data'}: {error}") from None
 
 
 def _release(table: Table) -> None:

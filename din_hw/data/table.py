@@ -1,6 +1,5 @@
 """A file's rows and columns, before anything is decided about what the cells mean."""
 
-import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,8 +14,9 @@ from numpy.typing import NDArray
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.messages import listed
+from din_hw.base.option_names import notices
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 _ASCII_BLANKS = " \t\v\f\x1c\x1d\x1e\x1f"
 
@@ -40,6 +40,8 @@ class Table:
     separator: str | None = None
     aliases: dict[str, str] = field(default_factory=dict)
     """Other names by which the target may be asked for."""
+    in_memory: bool = False
+    """Whether a data frame held the table. Its owner has seen which columns hold text."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

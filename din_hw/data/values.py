@@ -1,6 +1,5 @@
 """What the cells of a table mean: numbers, categories or gaps."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -16,12 +15,13 @@ from numpy.typing import NDArray
 
 from din_hw.base.errors import InputError
 from din_hw.base.messages import annotated, listed, quoted
+from din_hw.base.option_names import notices
 from din_hw.data import spelling
 from din_hw.data.options import ReadOptions
 from din_hw.data.spelling import BLANKS, DOUBTFUL_WORDS, GAP_WORDS, NUMBER, UNIT_SIGN, may_be_gap
 from din_hw.data.table import Table
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 _USUAL_GAPS = pa.array(BLANKS | GAP_WORDS | DOUBTFUL_WORDS)
 _EITHER_WAY = r"^\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*$"

@@ -185,3 +185,6 @@ Cell = Annotated[
     Quantiser | Mixer | RandomNode | HardNode | Adder | Distance | Argmax,
     Field(discriminator="kind"),
 ]
+
+NOTHING = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
+"""What a constant answer reads, since every cell but a quantiser needs an input."""

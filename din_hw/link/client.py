@@ -1,7 +1,6 @@
 """The host's end of the link: it sends rows to a board, and repeats what gets no reply."""
 
 import errno
-import logging
 import os
 
 import numpy as np
@@ -10,12 +9,13 @@ from numpy.typing import NDArray
 
 from din_hw.base import progress
 from din_hw.base.errors import CheckError, InputError
+from din_hw.base.option_names import notices
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.link import frames
 from din_hw.link.frames import Frame, Kind
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 TRIES = 8
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from din_hw.base.frozen import Frozen, require
 from din_hw.design.cells import Argmax
@@ -58,3 +58,20 @@ def class_scores(design: Design, codes: Codes) -> NDArray[np.float64]:
         score = -symbols[name] if root.smallest else symbols[name]
         scores[:, label] = np.maximum(scores[:, label], score)
     return scores
+
+
+def softmax_scale(
+    scores: NDArray[np.float64],
+    truth: NDArray[np.bool_],
+    least: float,
+    weights: NDArray[np.float64] | float = 1.0,
+) -> float:
+    """The scale of least log loss. One row spread over all keeps it finite on clean data."""
+    from scipy.optimize import minimize_scalar  # slow to import, and only training needs it
+
+    targets = np.reshape(weights, (-1, 1)) * (truth + 1 / truth.size)
+
+    def log_loss(scale: float) -> float:
+        return -float((targets * log_softmax(scale * scores, axis=1)).sum())
+
+    return float(minimize_scalar(log_loss, bounds=(least, 20), method="bounded").x)

@@ -3,7 +3,7 @@
 import re
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.files import write_file
-from din_hw.base.frozen import Frozen, first_problem, require
+from din_hw.base.frozen import Frozen, first_problem, require, uses_format_2
+from din_hw.data.options import ReadOptions
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import exact_law
@@ -20,9 +21,12 @@ from din_hw.design.simulate import simulate
 from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities
 from din_hw.model.network import FloatNetwork
 from din_hw.model.ranges import Ranges, warn_out_of_range
-from din_hw.model.settings import Settings
+from din_hw.model.settings import CompactSettings, Settings
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from din_hw.data.load import Labels, Rows
+
+FORMAT_VERSION = 2
 
 # JSON strings hold no raw line break, so this matches only lists of numbers.
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+0-9.e,\s]+\]")
@@ -37,7 +41,8 @@ class Model(Frozen):
     """The integer `design` that becomes hardware, and the float `reference` it is compared with."""
 
     format: Literal["din-hw-model"] = "din-hw-model"
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
+    """The lowest that can hold the model, so that earlier releases read what they can."""
     target: str
     settings: Annotated[Settings, Field(discriminator="method")]
     design: Design
@@ -51,22 +56,44 @@ class Model(Frozen):
         self.reference.check_against(self.design)
         fits = self.trained_on is None or len(self.trained_on) == len(self.design.layout.fields)
         require(fits, "trained_on needs an entry for each field")
+        object.__setattr__(self, "format_version", 2 if uses_format_2(self) else 1)
         return self
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.design.classes
 
+    @property
+    def reads_raw_bits(self) -> bool:
+        """Whether cells may read a number's single bits, which wrap around past its range."""
+        return isinstance(self.settings, CompactSettings)
+
+    @property
+    def has_float_network(self) -> bool:
+        """Whether the design is a rounded copy of the reference. Other methods train integers."""
+        return isinstance(self.reference, FloatNetwork)
+
     def encode(self, data: Any) -> Codes:
         """The input codes of a file, a data frame, or an array of raw values in field order."""
-        from din_hw.data.rows import encode_rows
+        return self.read_rows(data).codes
 
-        codes = encode_rows(self.design, self.target, data, scored=False)[0]
-        self.warn_out_of_range(codes)
-        return codes
+    def read_rows(
+        self,
+        data: Any,
+        read: ReadOptions = ReadOptions(),  # noqa: B008
+        labels: "Labels" = "ignore",
+        target: str | None = None,
+    ) -> "Rows":
+        """The one way from a user's rows to this model's codes, with its warnings."""
+        from din_hw.data.load import load_rows  # pandas is slow to import
+
+        layout = self.design.layout
+        rows = load_rows(data, read, layout, self.classes, target or self.target, labels=labels)
+        self.warn_out_of_range(rows.codes)
+        return rows
 
     def warn_out_of_range(self, codes: Codes) -> None:
-        if self.trained_on and self.settings.method == "compact":
+        if self.trained_on and self.reads_raw_bits:
             warn_out_of_range(self.design, self.trained_on, codes)
 
     def probabilities(self, codes: Codes) -> NDArray[np.float64]:

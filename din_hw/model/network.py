@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from din_hw.base import limits
@@ -17,10 +18,11 @@ from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import Probabilities, mix_probabilities, row_blocks
 from din_hw.design.simulate import mix, quantise_column
-from din_hw.methods.paper.bottleneck import Matrix
 from din_hw.model.calibration import Probability, is_stochastic
 
 _BLOCK = 2**14  # rows; small enough to stay in cache
+
+Matrix = NDArray[np.float64]
 
 
 class FloatNode(Frozen):

@@ -1,15 +1,14 @@
 """The range of codes that training saw in each field, and values far outside it."""
 
-import logging
-
 import numpy as np
 
 from din_hw.base.messages import annotated, counted
+from din_hw.base.option_names import notices
 from din_hw.data.samples import Samples
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes, NumberField
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 Ranges = tuple[tuple[int, int] | None, ...]
 """By field: its least and greatest code. None for a category, or a number that was never given."""

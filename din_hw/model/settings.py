@@ -1,12 +1,13 @@
 """The options of each training method, with their defaults and ranges."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.frozen import Frozen
+from din_hw.base.option_names import flag
 
 Auto = Literal["auto"]
 Alphabet = Annotated[int, Field(ge=1, le=256)]
@@ -15,6 +16,11 @@ Beta = Annotated[float, Field(gt=0, le=1e6)]
 
 class _Settings(Frozen):
     seed: int = Field(default=0, ge=0, lt=2**53)
+
+    has_budget: ClassVar[bool] = False
+    can_reload: ClassVar[bool] = False
+    """Whether training leaves the wiring alone, so that new tables fit an old core."""
+    weighs_classes: ClassVar[bool] = False
 
 
 class PaperSettings(_Settings):
@@ -30,11 +36,23 @@ class PaperSettings(_Settings):
     equal_cells: bool = False
     hard: bool = False
 
+    can_reload: ClassVar[bool] = True
+
+    @field_validator("n_out", "beta", mode="before")
+    @classmethod
+    def _per_layer(cls, value: Any) -> Any:
+        """A list, as a file holds it, or as a command line does: 4,3,2."""
+        value = value.split(",") if isinstance(value, str) and "," in value else value
+        return tuple(value) if isinstance(value, list) else value
+
 
 class CompactSettings(_Settings):
     method: Literal["compact"] = "compact"
     max_luts: int = Field(default=256, ge=1, le=20_000)
     class_weight: Literal["balanced"] | None = None
+
+    has_budget: ClassVar[bool] = True
+    weighs_classes: ClassVar[bool] = True
 
 
 class PrototypeSettings(_Settings):
@@ -63,10 +81,10 @@ def make_settings(method: str | None = None, **options: Any) -> Settings:
     for name in given:
         owner = next((key for key, kind in METHODS.items() if name in kind.model_fields), None)
         if owner is None:
-            raise InputError(f"unknown option {name!r}")
+            raise InputError(f"unknown option {flag(name)}")
         if name not in METHODS[method].model_fields:
             raise InputError(
-                f"{_flag(name)} is an option of the {owner} method, not of {method}:"
+                f"{flag(name)} is an option of the {owner} method, not of {method}:"
                 f" drop it, or use --method {owner}"
             )
     try:
@@ -76,8 +94,7 @@ def make_settings(method: str | None = None, **options: Any) -> Settings:
         fault = min(error.errors(), key=lambda fault: "than" not in fault["type"])
         name = str(fault["loc"][0])
         problem = fault["msg"].removeprefix("Input ")
-        raise InputError(f"{_flag(name)} {problem}; got {given[name]!r}") from None
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+        if fault["type"].endswith("_parsing"):
+            problem = "takes whole numbers" if fault["type"] == "int_parsing" else "takes numbers"
+            problem += " or auto" * ("auto" in str(METHODS[method].model_fields[name].annotation))
+        raise InputError(f"{flag(name)} {problem}; got {given[name]!r}") from None

@@ -1,1 +1,1 @@
-"""`report.html`: one offline page about a build. `page.render` makes it."""
+"""`report.html`: one offline page about a model and its core. `page.render` makes it."""

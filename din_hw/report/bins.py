@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from din_hw.base.messages import first_few
 from din_hw.data.samples import Samples
 from din_hw.design.cells import Quantiser
 from din_hw.design.graph import Design
@@ -79,7 +80,7 @@ def bins_of(field: InputField, quantisers: Sequence[Quantiser]) -> list[Bin]:
         for code in range(len(field.categories)):
             groups.setdefault(symbols(code), []).append(code)
         for shared, codes in groups.items():
-            text = _listed([field.categories[code] for code in codes])
+            text = first_few([field.categories[code] for code in codes], _MOST_CATEGORIES)
             bins.append(Bin(text, [range(code, code + 1) for code in codes], shared))
     else:
         edges = {edge for cell in quantisers for edge in cell.edges}
@@ -138,11 +139,6 @@ def _joined(
     spans = [range(bins[a].spans[0].start, bins[b - 1].spans[0].stop) for a, b in pairwise(starts)]
     wider = [Bin(_span_text(field, span), [span], ()) for span in spans] + bins[numeric:]
     return wider, np.add.reduceat(counts, starts[: len(wider)])
-
-
-def _listed(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_CATEGORIES
-    return ", ".join(names[:_MOST_CATEGORIES]) + f" and {rest:,} more" * (rest > 0)
 
 
 def _bin_numbers(bins: Sequence[Bin], codes: NDArray[np.int64]) -> NDArray[np.intp]:

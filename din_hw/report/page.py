@@ -1,8 +1,7 @@
 """Gathering a build's facts and filling the page with them."""
 
-import platform
-from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import jinja2
 import numpy as np
@@ -10,8 +9,9 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
-from din_hw.cli.console import printable
+from din_hw.base.messages import printable
 from din_hw.data.samples import Samples
+from din_hw.data.split import Split
 from din_hw.design.cells import Distance
 from din_hw.design.graph import Design
 from din_hw.design.simulate import trace
@@ -20,12 +20,8 @@ from din_hw.report import bins, drawing, figures, plots, tables
 from din_hw.report.graph import Graph
 from din_hw.stats.information_flow import InformationFlow
 from din_hw.stats.scores import confusion_matrix
-from din_hw.version import __version__
-from rtl_gen.tools.devices import find_device
-from rtl_gen.tools.yowasp import tool_version
 
-if TYPE_CHECKING:
-    from din_hw.api.build import Build
+Facts = Mapping[str, Any]
 
 MOST_ROWS = 20_000
 """Estimates of information and the plots of probabilities use a sample of this many."""
@@ -35,27 +31,34 @@ MOST_CLASSES_IN_A_TABLE = 30
 _MOST_SYMBOLS = 30_000_000  # rows times cells, held at once
 
 
-def render(build: "Build") -> str:
-    """The same build gives the same bytes: the page holds no time, user or path."""
-    model, split = build.trained.model, build.split
-    design = model.design
-    sample = split.training.take(_some(len(split.training), _MOST_SYMBOLS // len(design.cells)))
+def render(
+    model: Model, split: Split, facts: Facts, manifest: Facts, versions: Mapping[str, str]
+) -> str:
+    """`facts` is a build's summary. The page holds no time, user or path, so it is repeatable."""
+    design, training, codes, labels = (
+        model.design,
+        split.training.samples,
+        split.test.codes,
+        split.test.labels,
+    )
+    assert labels is not None
+    sample = training.take(_some(len(training), _MOST_SYMBOLS // len(design.cells)))
     flow = InformationFlow.measure(design, trace(design, sample.codes), sample.labels)
-    graph = Graph(flow, has_tests=model.settings.method == "compact")
-    labelled = split.test_labels >= 0
-    answers = model.simulate(split.test_codes)
-    matrix = confusion_matrix(answers, split.test_labels, len(design.classes))
+    graph = Graph(flow, has_tests=model.reads_raw_bits)
+    labelled = labels >= 0
+    answers = model.simulate(codes)
+    matrix = confusion_matrix(answers, labels, len(design.classes))
     rows = np.flatnonzero(labelled)[_some(int(labelled.sum()), MOST_ROWS)]
-    test = Samples(design.layout, design.classes, split.test_codes[rows], split.test_labels[rows])
+    test = Samples(design.layout, design.classes, codes[rows], labels[rows])
     shown_joins = sum(map(len, plots.joins_shown(flow).values()))
-    features = _features_that_fit(bins.features(design, split.training))
+    features = _features_that_fit(bins.features(design, training))
     node_tables = tables.node_tables(graph)
     return _template().render(
-        facts=build.facts,
-        source=split.source,
-        manifest=build.core.manifest,
+        facts=facts,
+        source=split.training.source,
+        manifest=manifest,
         design=design,
-        score=_score(build, matrix),
+        score=_score(facts, training, matrix),
         flow=flow,
         flow_rows=len(sample),
         flow_plot=_plot(plots.information_flow, flow),
@@ -71,8 +74,8 @@ def render(build: "Build") -> str:
         matrix_plot=len(matrix) > MOST_CLASSES_IN_A_TABLE and _plot(plots.confusion, matrix),
         mistakes=_commonest_mistakes(matrix),
         probability_rows=len(test),
-        probability_plot=_probability_plot(model, test, answers[rows], build),
-        versions=_versions(build),
+        probability_plot=_probability_plot(model, test, answers[rows], facts),
+        versions=versions,
     )
 
 
@@ -110,17 +113,17 @@ def _plot(draw: figures.Draw, *data: Any) -> Markup:
     return Markup(figures.svg(draw, *data))
 
 
-def _score(build: "Build", matrix: NDArray[np.intp]) -> dict[str, Any]:
+def _score(facts: Facts, training: Samples, matrix: NDArray[np.intp]) -> dict[str, Any]:
     """The RTL's accuracy, how far it can be trusted, and what a constant answer would score."""
-    rows, accuracy = int(matrix.sum()), build.verification.accuracy["rtl"] or 0
+    rows, accuracy = int(matrix.sum()), facts["test"]["accuracy"]["rtl"] or 0
     low, high = binomtest(round(accuracy * rows), rows).proportion_ci(method="wilson")
-    commonest = int(build.split.training.class_counts.argmax())
+    commonest = int(training.class_counts.argmax())
     return {
         "rows": rows,
         "accuracy": accuracy,
         "low": low,
         "high": high,
-        "commonest": build.split.training.classes[commonest],
+        "commonest": training.classes[commonest],
         "baseline": matrix[commonest].sum() / rows,
     }
 
@@ -148,21 +151,10 @@ def _commonest_mistakes(matrix: NDArray[np.intp]) -> list[tuple[int, int]]:
 
 
 def _probability_plot(
-    model: Model, test: Samples, answers: NDArray[np.integer], build: "Build"
+    model: Model, test: Samples, answers: NDArray[np.integer], facts: Facts
 ) -> Markup:
     reference = model.probabilities(test.codes)
     if model.design.is_random:
         law = model.exact_law(test.codes)
-        return _plot(plots.rounding, reference, law, build.verification.frequencies)
+        return _plot(plots.rounding, reference, law, facts["verification"]["frequencies"])
     return _plot(plots.confidence, reference[np.arange(len(test)), answers], answers == test.labels)
-
-
-def _versions(build: "Build") -> dict[str, str]:
-    versions = {"din-hw": __version__, "Python": platform.python_version()}
-    versions |= {name: version(name) for name in ("NumPy", "scikit-learn", "Amaranth", "cocotb")}
-    versions["Simulator"] = build.verification.simulator
-    if build.synthesis or build.trained.lut_cost is not None:
-        versions["Yosys"] = tool_version("yosys")
-    if build.synthesis and (placer := find_device(build.synthesis.device).family.placer):
-        versions[placer] = tool_version(placer)
-    return versions

@@ -26,3 +26,8 @@ def recalls(answers: Indices, labels: Indices, classes: tuple[str, ...]) -> dict
         label: float(row[index] / row.sum()) if row.any() else None
         for index, (label, row) in enumerate(zip(classes, matrix, strict=True))
     }
+
+
+def total_variation(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Between two sets of class probabilities, row by row."""
+    return np.abs(first - second).sum(axis=1) / 2

@@ -38,7 +38,7 @@ def clocks_per_bit(clock_hz: int, baud: int) -> int:
 
 def link_verilog(design: Design, divisor: int) -> str:
     """The module `NAME` and all that it needs, for a bit time of `divisor` clocks."""
-    core = Core(design, f"{NAME}_core", beat_bits=8)
+    core = Core(design, name=f"{NAME}_core", beat_bits=8)
 
     def body(m: Module, ports: Ports) -> None:
         receiver, transmitter = Receiver(divisor), Transmitter(divisor)

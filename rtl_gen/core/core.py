@@ -3,16 +3,18 @@
 import json
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from din_hw.base.errors import InputError
+from din_hw.base.option_names import flag
 from din_hw.design.graph import Design
 from din_hw.design.layout import InputField, Layout, NumberField, bits_for
+from din_hw.model import Model, require_model
 from din_hw.model.settings import Settings
 from din_hw.version import __version__
-from rtl_gen.core.beats import Framing, check_beat_bits, whole_bytes
+from rtl_gen.core.beats import Framing, whole_bytes
 from rtl_gen.core.interfaces import define_axis, define_plain
-from rtl_gen.core.names import check_core_name
+from rtl_gen.core.options import CoreOptions
 from rtl_gen.core.pipeline import define_pipeline
 from rtl_gen.hdl.library import Library
 from rtl_gen.plan.capacity import Capacity
@@ -28,31 +30,21 @@ _HEADER = """\
 """
 
 
-def check_core_options(
-    name: str, interface: str, reloadable: bool = False, beat_bits: int | None = None
-) -> None:
-    check_core_name(name)
-    if interface not in ("axis", "plain"):
-        raise InputError(f"unknown interface {interface!r}: choose axis or plain")
-    if beat_bits is not None:
-        check_beat_bits(beat_bits, interface)
-    if reloadable and interface != "axis":
-        raise InputError("--reloadable needs --interface axis: samples must wait during a load")
-
-
 @dataclass(frozen=True)
-class Core:
+class Core(CoreOptions):
     design: Design
-    name: str = "din_core"
-    interface: str = "axis"
     _: KW_ONLY
-    beat_bits: int | None = None
-    reloadable: bool = False
     settings: Settings | None = None
     """How the design was trained, which says what a reloadable core must leave room for."""
 
-    def __post_init__(self) -> None:
-        check_core_options(self.name, self.interface, self.reloadable, self.beat_bits)
+    @classmethod
+    def of(cls, model: Model, **options: Any) -> Self:
+        """None leaves an option at its default."""
+        require_model(model)
+        for name in options.keys() - CoreOptions().options.keys():
+            raise InputError(f"unknown option {flag(name)}")
+        given = {name: value for name, value in options.items() if value is not None}
+        return cls(model.design, settings=model.settings, **given)
 
     @cached_property
     def registers(self) -> RegisterMap | None:

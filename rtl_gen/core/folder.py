@@ -1,6 +1,5 @@
 """A core's folder as the checks read it."""
 
-import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -14,13 +13,14 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.files import write_files
 from din_hw.base.frozen import first_problem
+from din_hw.base.option_names import notices
 from din_hw.design.graph import Design
 from rtl_gen.core.core import Core
 from rtl_gen.core.names import check_core_name
 from rtl_gen.plan.capacity import Capacity, check_method
 from rtl_gen.plan.schedule import Schedule, schedule
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 
 class Manifest(BaseModel):

@@ -1,39 +1,30 @@
 """The folder that an engineer receives, and which files in it may be replaced."""
 
 import json
-import logging
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from din_hw.base.errors import InputError
 from din_hw.base.files import write_files
-from din_hw.model import Model, require_model
+from din_hw.base.option_names import notices
+from din_hw.model import Model
 from rtl_gen.core.core import Core
 from rtl_gen.deliver.render import companion_files, template_paths, vector_paths
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 _MARK = b"written by din-hw"
 _MARKED_WITHIN = 512  # bytes from a file's start
 
 
-def generate(
-    model: Model,
-    folder: str | PathLike[str],
-    *,
-    name: str = "din_core",
-    interface: str = "axis",
-    beat_bits: int | None = None,
-    reloadable: bool = False,
-) -> dict[str, Any]:
+def generate(model: Model, folder: str | PathLike[str], **options: Any) -> dict[str, Any]:
     """Write the core and its companion files into `folder`, and return the manifest.
 
+    The options are those of `din-hw generate`, with underscores.
     A file that din-hw did not write is never replaced: its name being needed is an `InputError`.
     """
-    require_model(model)
-    options: dict[str, Any] = {"beat_bits": beat_bits, "reloadable": reloadable}
-    core = Core(model.design, name, interface, settings=model.settings, **options)
+    core = Core.of(model, **options)
     deliver(model, core, Path(folder))
     return core.manifest
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from din_hw.base.messages import printable
+
 _LONGEST_WORD = 40
 
 
@@ -31,7 +33,7 @@ def c_words(names: Sequence[str]) -> list[str]:
 
 def markdown(text: str) -> str:
     """For a table's cell: a code span if that can hold the text, or else character references."""
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    shown = printable(text)
     if shown and shown == shown.strip() and not re.search(r"[`|\\<]", shown):
         return f"`{shown}`"
     return "".join(c if c.isalnum() else f"&#{ord(c)};" for c in shown)

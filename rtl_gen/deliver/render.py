@@ -69,6 +69,7 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
         "clock": core.clock,
         "ports": top_ports(core.interface, *widths, address_bits),
         "method": model.settings.method,
+        "reads_raw_bits": model.reads_raw_bits,
         "trained_on": model.trained_on,
         "target": model.target,
         "layout": design.layout,

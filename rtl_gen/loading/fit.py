@@ -1,6 +1,5 @@
 """Whether a model can be loaded into a core that is already built, and if not, why."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.frozen import first_problem
+from din_hw.base.option_names import notices
 from din_hw.design.graph import Design
 from din_hw.model import Model
 from rtl_gen.core.core import field_entries
@@ -16,7 +16,7 @@ from rtl_gen.core.folder import CoreFolder, Manifest
 from rtl_gen.plan.capacity import Capacity, check_method, layer_symbols, threshold_bits, used_levels
 from rtl_gen.plan.registers import RegisterMap
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 
 class _Built(BaseModel):

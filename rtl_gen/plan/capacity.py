@@ -4,7 +4,6 @@ A fixed core's shapes follow the trained values. These follow only the input lay
 training options, so that a model retrained on other rows has the same ones.
 """
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,6 +11,7 @@ from typing import Self
 from amaranth.hdl import Cat, Const, Module, Value
 
 from din_hw.base.errors import InputError
+from din_hw.base.option_names import notices
 from din_hw.design.cells import Cell, HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import NumberField, bits_for
@@ -20,7 +20,7 @@ from rtl_gen.cells.logic import last_reached, pack, wire
 from rtl_gen.cells.shapes import RandomNodeShape, Shape, TableShape
 from rtl_gen.plan.binding import Binding, bind
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Capacity:
 
 
 def check_settings(settings: Settings | None) -> None:
-    if settings is not None and settings.method != "paper":
+    if settings is not None and not settings.can_reload:
         raise InputError(
             f"only the paper method is reloadable: the {settings.method} method trains the"
             " wiring too"

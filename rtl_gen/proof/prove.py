@@ -2,12 +2,17 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from din_hw.base import progress
 from din_hw.base.errors import InputError
+from din_hw.base.messages import first_few
 from din_hw.design.graph import Design
-from rtl_gen.core.folder import CoreFolder, Manifest
+from din_hw.model import Model, require_model
+from rtl_gen.core.core import Core
+from rtl_gen.core.folder import CoreFolder, Manifest, core_folder
 from rtl_gen.proof.claims import Proof
 from rtl_gen.proof.datapath import CellSpec, cell_specs, prove_datapath
 from rtl_gen.proof.handshake import prove_handshake
@@ -15,7 +20,18 @@ from rtl_gen.proof.netlist import Netlist
 from rtl_gen.proof.solver import Solver
 
 _LONGEST_TIMEOUT = 1_000_000  # seconds
-_MOST_NAMES = 4
+
+
+def prove(
+    model: Model, *, core: str | PathLike[str] | None = None, timeout: float = 600, **options: Any
+) -> Proof:
+    """Prove `model`'s core, or the folder `core` as it stands. The result is true if it holds.
+
+    The options are those of `din-hw prove`, with underscores.
+    """
+    require_model(model)
+    with core_folder(Path(core) if core else Core.of(model, **options)) as folder:
+        return prove_core(model.design, folder, timeout)
 
 
 def prove_core(design: Design, core: CoreFolder, timeout: float = 600) -> Proof:
@@ -40,13 +56,13 @@ def _limits(design: Design, manifest: Manifest, specs: Sequence[CellSpec]) -> It
     wide = [spec.cell for spec in specs if spec.neutral_inputs is not None]
     if sums := [cell.name for cell in wide if cell.kind != "argmax"]:
         yield (
-            f"the sums in {_some(sums)}, when more than one term is not zero (each term alone is"
-            " proved, so each table entry is; `verify` simulates the sums)"
+            f"the sums in {first_few(sums)}, when more than one term is not zero (each term alone"
+            " is proved, so each table entry is; `verify` simulates the sums)"
         )
     if contests := [cell.name for cell in wide if cell.kind == "argmax"]:
         yield (
-            f"the choice in {_some(contests)}, when more than two inputs are better than the worst"
-            " (each pair is proved; `verify` simulates the rest)"
+            f"the choice in {first_few(contests)}, when more than two inputs are better than the"
+            " worst (each pair is proved; `verify` simulates the rest)"
         )
     if manifest.registers is not None:
         yield (
@@ -56,8 +72,3 @@ def _limits(design: Design, manifest: Manifest, specs: Sequence[CellSpec]) -> It
     if design.is_random:
         yield "the statistical quality of the draws (`verify` tests class frequencies)"
     yield "synthesis and timing: the claims are about the Verilog, as Yosys reads it"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {more:,} more" * (more > 0)

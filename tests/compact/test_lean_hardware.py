@@ -8,7 +8,7 @@ from din_hw.design.graph import Design
 from din_hw.design.layout import Layout, NumberField
 from din_hw.design.simulate import simulate
 from rtl_gen.core.core import Core
-from rtl_gen.synthesis import synthesise
+from rtl_gen.synthesis import synthesise_core
 from sim.verification import rtl_answers
 
 
@@ -65,5 +65,5 @@ def test_raw_bits_are_wires_and_a_node_is_one_lut():
     design = Design(layout=Layout(fields=(field,)), classes=("a", "b"), cells=(*bits, mixer, node))
     codes = every_code(design.layout)
     assert np.array_equal(rtl_answers(design, codes), simulate(design, codes))
-    area = synthesise(Core(design, interface="plain"), "hx8k", route=False)
+    area = synthesise_core(Core(design, interface="plain"), "hx8k", route=False)
     assert (area.luts, area.carry_cells, area.flip_flops) == (1, 0, 2)

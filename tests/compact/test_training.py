@@ -17,10 +17,10 @@ from din_hw.methods.compact.batches import score
 from din_hw.methods.compact.bitsets import pack
 from din_hw.methods.compact.emit import Emitter
 from din_hw.methods.compact.head_choice import candidate_heads, finish
-from din_hw.methods.compact.heads import Ballot, Codebook
+from din_hw.methods.compact.heads import TableHead, VoteHead
 from din_hw.methods.compact.lut_graph import Builder
 from din_hw.methods.compact.teacher import train_teacher
-from din_hw.methods.compact.teacher_rows import make_lessons
+from din_hw.methods.compact.teacher_rows import make_teacher_rows
 from din_hw.methods.compact.train import train_compact
 from rtl_gen.synthesis import lut_cost
 
@@ -44,7 +44,7 @@ def accuracy(result, samples):
 def lessons_of(samples, words=128):
     rng = np.random.default_rng(0)
     weights = np.ones(len(samples.classes))
-    return make_lessons(samples, train_teacher(samples, rng), weights, words, rng)
+    return make_teacher_rows(samples, train_teacher(samples, rng), weights, words, rng)
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,7 @@ def test_a_class_without_rows_keeps_its_index(small):
     samples = Samples(small.layout, ("a", "absent", "c", "d"), small.codes, labels)
     result = fit(samples, 64)
     assert accuracy(result, samples) > 0.9
-    assert not result.law.probabilities(result.design, samples.codes)[:, 1].any()
+    assert not result.reference.probabilities(result.design, samples.codes)[:, 1].any()
 
 
 def test_thinning_a_long_table_keeps_rare_rows_and_the_class_shares(monkeypatch):
@@ -159,13 +159,13 @@ def test_a_rebuilt_literal_equals_the_literal(small):
 
 
 @pytest.mark.parametrize(
-    "head", [Codebook(3, 4), Ballot(3, 1), Ballot(3, 3), Ballot(2, 4)], ids=str
+    "head", [TableHead(3, 4), VoteHead(3, 1), VoteHead(3, 3), VoteHead(2, 4)], ids=str
 )
 def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head):
     frame = plants(96)
     frame["plant"] = frame["plant"].replace("oak", "fern") if head.classes == 2 else frame["plant"]
     samples, rng = samples_of(frame), np.random.default_rng(0)
-    teacher_rows = replace(lessons_of(samples), lut_worth=1e-5)
+    teacher_rows = replace(lessons_of(samples), least_lut_price=1e-5)
     budget = head.price + 40
     run = Run(teacher_rows, first_network(teacher_rows, head, budget, rng), budget, 0.1, rng)
     network = finish([run], "")[0].best
@@ -174,14 +174,16 @@ def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head
     codes = random_codes(samples.layout, 1024)
     zeros = np.zeros(len(codes), int)
     probe = replace(teacher_rows, by_literal=teacher_rows.pool.values(codes), labels=zeros)
-    rows = score(probe, network.netlist, head.loss())
+    rows = score(probe, network.graph, head.loss())
     answers = simulate(result.design, codes)
-    if isinstance(head, Codebook):
-        counts = head.counts(score(teacher_rows, network.netlist, head.loss()))[:, rows.scores[0]]
+    if isinstance(head, TableHead):
+        counts = head.counts(score(teacher_rows, network.graph, head.loss()))[:, rows.scores[0]]
         assert np.array_equal(answers[counts.any(axis=0)], counts.argmax(0)[counts.any(axis=0)])
     else:
         assert np.array_equal(answers, head.answers(rows))
-    assert np.array_equal(result.law.probabilities(result.design, codes).argmax(axis=1), answers)
+    assert np.array_equal(
+        result.reference.probabilities(result.design, codes).argmax(axis=1), answers
+    )
     assert result.estimated_luts <= count_luts(teacher_rows, network) <= budget
     assert result.estimated_luts == pytest.approx(lut_cost(result.design), rel=0.15, abs=4)
 

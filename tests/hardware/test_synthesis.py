@@ -4,7 +4,7 @@ import pytest
 
 from din_hw import Model
 from rtl_gen.core.core import Core
-from rtl_gen.synthesis import synthesise, synthesise_verilog
+from rtl_gen.synthesis import synthesise_core, synthesise_verilog
 
 PARITY = """module parity(input clk, input [3:0] a, output reg y);
   always @(posedge clk) y <= ^a;
@@ -25,7 +25,7 @@ def test_a_four_input_parity_is_one_lut_and_one_flip_flop(device):
 
 @pytest.mark.parametrize("device", ["up5k", "ecp5-25k"])
 def test_a_core_is_routed_and_timed(plants_model, device):
-    result = synthesise(Core(Model.load(plants_model).design), device)
+    result = synthesise_core(Core(Model.load(plants_model).design), device)
     assert result.fits
     assert result.luts <= result.logic_cells < result.device_cells
     assert 20 < result.fmax_mhz < 1000

@@ -3,10 +3,14 @@ from pathlib import Path
 import pytest
 from support import plants, samples_of
 
-from din_hw.cli.options import CoreFlags
+from din_hw.api.assessment import Build
+from din_hw.api.training import Trained
+from din_hw.data.load import Rows, Training
+from din_hw.data.split import Split
 from din_hw.methods.train import train_model
 from din_hw.model.settings import make_settings
 from din_hw.stats.scores import accuracy
+from rtl_gen.core.core import Core
 from sim.verification import Check, Verification
 
 
@@ -31,7 +35,9 @@ def unsimulated():
     """A model's build, with a stand-in for the simulation and no synthesis."""
 
     def build(model, samples):
-        split = build.Split("t.csv", "y", samples, samples.codes, samples.labels, "test file")
+        split = Split(
+            Training(samples, "y", "t.csv"), Rows(samples.codes, samples.labels), "test file"
+        )
         score = accuracy(model.simulate(samples.codes), samples.labels)
         verification = Verification(
             passed=True,
@@ -44,8 +50,8 @@ def unsimulated():
             law_distance=None,
             frequencies=[],
         )
-        trained, core = build.Trained(model, samples, None), CoreFlags().core(model.design)
-        return build.Build(split, trained, core, verification, None, Path(), None)
+        trained, core = Trained(model, samples), Core(model.design)
+        return Build(split, trained, core, verification, None, Path(), None)
 
     return build
 

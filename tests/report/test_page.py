@@ -89,7 +89,7 @@ def test_build_writes_the_report_and_names_it(din, plants_file, tmp_path):
 def test_a_failed_verification_is_reported_too(din, plants_file, tmp_path, trained, monkeypatch):
     checks = [Check("answers", False, "row 7 is <wrong>")]
     failed = replace(trained(plants()).verification, passed=False, checks=checks)
-    monkeypatch.setattr(build, "verify_core", lambda *arguments, **options: failed)
+    monkeypatch.setattr("sim.verification.verify_core", lambda *arguments, **options: failed)
     assert din("build", plants_file, "-o", tmp_path).status == 1
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Bit-exactness FAIL" in words(page, "verdict")

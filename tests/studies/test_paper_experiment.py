@@ -4,15 +4,15 @@ import pytest
 from sklearn import metrics
 
 from din_hw.api import paper_study
+from din_hw.api.options import DataOptions
 from din_hw.base.parallel import Workers
-from din_hw.cli.options import ColumnFlags, ReadFlags
 from din_hw.design.cells import Mixer
 from din_hw.methods.paper.experiment import SCORES, Experiment, binary_scores
 
 
 @pytest.fixture(scope="module")
 def experiment(kidney_file):
-    samples = ColumnFlags().training(kidney_file, ReadFlags()).samples
+    samples = DataOptions.take({}).training(kidney_file).samples
     return Experiment(samples, paper_study.settings(seed=0, levels=469))
 
 

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from din_hw.api import build
 from din_hw.api.sweep import findings, points
 from din_hw.base.errors import CheckError
 from din_hw.model import Model
 from rtl_gen.core.core import Core
-from rtl_gen.synthesis import synthesise
+from rtl_gen.synthesis import synthesise_core
 
 
 @pytest.fixture
@@ -24,14 +23,14 @@ def written_rows(folder):
 
 
 def stop_training_at(monkeypatch, bits, error):
-    train = build.train
+    train = points.fit
 
-    def stopping(samples, target, settings):
+    def stopping(training, settings):
         if settings.threshold_bits in bits:
             raise error
-        return train(samples, target, settings)
+        return train(training, settings)
 
-    monkeypatch.setattr(build, "train", stopping)
+    monkeypatch.setattr(points, "fit", stopping)
 
 
 def test_the_default_sweep_says_how_few_bits_are_enough(sweep, plants_file, tmp_path):
@@ -56,7 +55,7 @@ def test_a_point_is_what_train_and_synth_give(sweep, din, plants_file, tmp_path)
     model = tmp_path / "trained.json"
     din("train", plants_file, "-o", model, "--threshold-bits", 1, "--levels", 3)
     assert model.read_bytes() == (tmp_path / point["model"]).read_bytes()
-    area = synthesise(Core(Model.load(model).design, interface="plain"), "up5k", route=False)
+    area = synthesise_core(Core(Model.load(model).design, interface="plain"), "up5k", route=False)
     assert (area.luts, area.logic_cells) == (point["luts"], point["logic_cells"])
     assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")
 

@@ -1,1 +1,1 @@
-"""`din-hw sweep`: a grid of settings, each point measured, and the files that result."""
+"""A sweep: a grid of settings, each point measured, and the files that result."""

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from din_hw.api.sweep import findings
-from din_hw.api.sweep.grid import flag, value_text
+from din_hw.api.sweep.grid import dashed, value_text
 from din_hw.api.sweep.points import Row
 from din_hw.report.figures import ACCENT, GREY, INK, PALETTE
 
@@ -47,7 +47,7 @@ def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) ->
     axes.plot(*zip(*map(place, rows), strict=True), "o", color=GREY)
     x, y = zip(*map(place, front), strict=True)
     axes.step(x, y, "o-", where="post", color=ACCENT, label="Pareto front")
-    axes.set_title(f"Labels: {', '.join(map(flag, varied))}")
+    axes.set_title(f"Labels: {', '.join(map(dashed, varied))}")
     axes.set(xlabel="Logic cells" if area == "logic_cells" else "LUTs")
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.margins(0.08)
@@ -80,8 +80,8 @@ def _along_setting(
     values = sorted({row[along] for row in rows}, key=lambda v: (isinstance(v, str), v))
     for others, group in findings.series(rows, varied, along):
         x, y = zip(*sorted((values.index(row[along]), row[key]) for row in group), strict=True)
-        label = ", ".join(f"{flag(name)} {value_text(value)}" for name, value in others.items())
+        label = ", ".join(f"{dashed(name)} {value_text(value)}" for name, value in others.items())
         axes.plot(x, y, "o-", label=label, clip_on=False)
     stride = -(-len(values) // _MOST_LABELS)
     axes.set_xticks(range(0, len(values), stride), map(value_text, values[::stride]))
-    axes.set_xlabel(flag(along))
+    axes.set_xlabel(dashed(along))

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from din_hw.api import build
 from din_hw.api.sweep.grid import Point
+from din_hw.api.training import fit
 from din_hw.base.errors import CheckError, InputError
-from din_hw.cli.console import printable
-from din_hw.cli.options import CoreFlags
+from din_hw.base.messages import printable
+from din_hw.data.split import Split
 from din_hw.model import Model
-from din_hw.stats.scores import accuracy
+from din_hw.stats.scores import accuracy, total_variation
+from rtl_gen.core.options import CoreOptions
 from rtl_gen.synthesis import synthesise
-from rtl_gen.tools.devices import find_device
 
 Row = dict[str, Any]
 
@@ -25,18 +25,10 @@ _AREA = ("luts", "carry_cells", "flip_flops", "logic_cells", "fits", "fmax_mhz")
 class SweepSetup:
     """What all the points of a sweep share."""
 
-    split: build.Split
-    core_options: CoreFlags
+    split: Split
+    core_options: CoreOptions
     device: str | None
     route: bool
-
-    @staticmethod
-    def check(core_options: CoreFlags, device: str | None, route: bool) -> None:
-        core_options.check()
-        if device is not None:
-            find_device(device)
-        elif route:
-            raise InputError("--route needs synthesis: leave out --no-synth")
 
     def measure(self, point: Point) -> tuple[Row, str | None]:
         """The point's row and its model file. A step that fails leaves the earlier results."""
@@ -44,13 +36,13 @@ class SweepSetup:
         row |= dict.fromkeys([*_SCORES, *_AREA, "pareto", "model", "error"])
         step, model_text = "training", None
         try:
-            model = build.train(self.split.training, self.split.target, point.settings).model
+            model = fit(self.split.training, point.settings).model
             model_text = model.to_json()
             row |= self._scores(model)
             if self.device:
                 step = "synthesis"
-                core = self.core_options.core(model.design, model.settings)
-                area = synthesise(core, self.device, route=self.route)
+                options = self.core_options.options
+                area = synthesise(model, device=self.device, route=self.route, **options)
                 row |= {key: asdict(area)[key] for key in _AREA}
         except Exception as error:  # whatever stops one point must not stop the others
             # It starts with our own words, so no spreadsheet takes it for a formula.
@@ -59,11 +51,11 @@ class SweepSetup:
         return row, model_text
 
     def _scores(self, model: Model) -> Row:
-        codes, labels = self.split.test_codes, self.split.test_labels
+        codes, labels = self.split.test.codes, self.split.test.labels
+        assert labels is not None
         law = model.exact_law(codes)
-        # Only the paper's method rounds a float network. The others train the integers themselves.
-        reference = model.probabilities(codes) if model.settings.method == "paper" else law
-        distances = np.abs(law - reference).sum(axis=1) / 2
+        reference = model.probabilities(codes) if model.has_float_network else law
+        distances = total_variation(law, reference)
         scores = {
             "accuracy": accuracy(model.simulate(codes), labels),
             "expected_accuracy": law[np.arange(len(labels)), labels][labels >= 0].mean(),

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import expit, log_softmax
+from scipy.special import expit
 
 from din_hw.data.samples import Samples
-from din_hw.design.cells import Adder, Argmax, Cell, HardNode, Mixer, Quantiser
+from din_hw.design.cells import NOTHING, Adder, Argmax, Cell, HardNode, Mixer, Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.simulate import trace
 from din_hw.methods.compact.anneal import Candidate, count_luts
@@ -17,10 +16,7 @@ from din_hw.methods.compact.heads import TableHead, VoteHead
 from din_hw.methods.compact.input_tests import InputTestPool
 from din_hw.methods.compact.lut_graph import LutGraph
 from din_hw.methods.compact.teacher_rows import TeacherRows
-from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities, class_scores
-
-_SCALES = (0.01, 20.0)  # of a score in the softmax
-_NOTHING = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
+from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities, class_scores, softmax_scale
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class _Cells:
     def output(self, index: int) -> str:
         signal, inverted = self._netlist.taps[index]
         if not signal:
-            return self.node(f"always_{int(inverted)}", [self.add(_NOTHING)], [int(inverted)])
+            return self.node(f"always_{int(inverted)}", [self.add(NOTHING)], [int(inverted)])
         if inverted == (signal in self._inverted_signals):
             return self.bit(signal)
         return self.node(f"{signal}_not", [self.bit(signal)], [1, 0])
@@ -96,10 +92,10 @@ class Emitter:
         classes = self.samples.classes
         shares = np.bincount(self.samples.labels, self.weights, len(classes)) / self.weights.sum()
         table = (int(shares.argmax()),)
-        root = HardNode(name="node_class", inputs=(_NOTHING.name,), n_out=len(classes), table=table)
-        design = Design(layout=self.samples.layout, classes=classes, cells=(_NOTHING, root))
+        root = HardNode(name="node_class", inputs=(NOTHING.name,), n_out=len(classes), table=table)
+        design = Design(layout=self.samples.layout, classes=classes, cells=(NOTHING, root))
         return CompactFit(
-            design, SymbolProbabilities(cell=_NOTHING.name, rows=(tuple(shares.tolist()),)), 0
+            design, SymbolProbabilities(cell=NOTHING.name, rows=(tuple(shares.tolist()),)), 0
         )
 
     def _table_head(self, graph: LutGraph, head: TableHead) -> CompactFit:
@@ -175,11 +171,5 @@ class Emitter:
         return CompactFit(design, reference, luts)
 
     def _best_scale(self, scores: Floats) -> float:
-        """The scale of least log loss. One row's worth of doubt keeps it finite on clean data."""
         truth = self.samples.labels[:, None] == self.present
-        targets = self.weights[:, None] * (truth + 1 / truth.size)
-
-        def log_loss(scale: float) -> float:
-            return -float((targets * log_softmax(scale * scores, axis=1)).sum())
-
-        return float(minimize_scalar(log_loss, bounds=_SCALES, method="bounded").x)
+        return softmax_scale(scores, truth, least=0.01, weights=self.weights)

@@ -1,4 +1,4 @@
-"""Input tests: the yes-or-no questions about one field that the network may ask, and their prices."""
+"""Input tests: yes-or-no questions about one field that the network may ask, and their prices."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

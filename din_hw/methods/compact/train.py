@@ -1,6 +1,5 @@
 """Training a compact network: a budget in, a core out."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from din_hw.base import progress
 from din_hw.base.messages import counted, listed
+from din_hw.base.option_names import notices
 from din_hw.data.samples import Samples
 from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
@@ -19,7 +19,7 @@ from din_hw.methods.compact.head_choice import candidate_heads, choose_head, fin
 from din_hw.methods.compact.teacher import train_teacher
 from din_hw.methods.compact.teacher_rows import TeacherRows, make_teacher_rows
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 Measure = Callable[[Design], int]
 

@@ -23,7 +23,7 @@ class Wiring(NamedTuple):
     charges: Indices
     """The LUTs of the signal and of the logic that only it reads."""
     levels: Indices
-    """LUTs on the longest path from the input word, its own included. An input test counts as one."""
+    """LUTs on the longest path from the input word, its own included. A test counts as one."""
     heights: Indices
     """LUTs on the longest path to an output, its own left out."""
     order: Indices

@@ -1,6 +1,5 @@
 """Training the tree, layer by layer, each on the sampled outputs of the one before."""
 
-import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
@@ -9,10 +8,11 @@ import numpy as np
 
 from din_hw.base import progress
 from din_hw.base.errors import InputError
+from din_hw.base.option_names import notices
 from din_hw.binning.edges import EDGE_RULES, Column, class_counts
 from din_hw.data.samples import Samples
 from din_hw.description.length import design_length
-from din_hw.design.cells import Quantiser
+from din_hw.design.cells import NOTHING, Quantiser
 from din_hw.design.kernels import Symbols
 from din_hw.design.simulate import mix, quantise_column
 from din_hw.methods.paper import auto
@@ -23,12 +23,11 @@ from din_hw.model.network import FloatNetwork, FloatNode, sample_outputs
 from din_hw.model.settings import PaperSettings
 from din_hw.stats.information import entropy, joint_counts, mutual_information
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 Value = TypeVar("Value", int, float)
 Betas = float | tuple[float, ...]
 
 _MOST_ROWS_OF_A_TRIPLE = 64  # past this a three-input mixer's table is large and sparsely trained
-_NOTHING = Quantiser(name="quantiser_0", field=0, edges=(), symbols=(0,))
 
 
 class _Place(NamedTuple):
@@ -149,7 +148,7 @@ def _fit_tree(
         sources = [holders[name] for name in place.inputs if name in holders]
         sizes[place.name] = 1
         if place.is_root and not sources:
-            sources, leaves[_NOTHING.name], sizes[_NOTHING.name] = [_NOTHING.name], _NOTHING, 1
+            sources, leaves[NOTHING.name], sizes[NOTHING.name] = [NOTHING.name], NOTHING, 1
         if not sources:
             continue
         if place.layer and len(sources) == 1 and not place.is_root:

@@ -1,15 +1,13 @@
 """Training the nearest-prototype classifier: from rows to distance cells and an argmin."""
 
-import logging
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from din_hw.base import limits, progress
 from din_hw.base.errors import InputError
+from din_hw.base.option_names import notices
 from din_hw.binning.axes import MOST_STEPS, SCALES, Axis, Scale, make_axis, rank_scale
 from din_hw.binning.edges import Column, label_savings
 from din_hw.data.samples import Samples
@@ -18,9 +16,9 @@ from din_hw.design.cells import Argmax, Cell, Distance
 from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
 from din_hw.methods.prototype.search import Prototypes, Search
-from din_hw.model.calibration import ScoreSoftmax, class_scores
+from din_hw.model.calibration import ScoreSoftmax, class_scores, softmax_scale
 
-log = logging.getLogger(__name__)
+log = notices(__name__)
 
 
 def train_prototypes(samples: Samples, count: int | None, seed: int) -> tuple[Design, ScoreSoftmax]:
@@ -108,12 +106,6 @@ def _design(samples: Samples, axes: Sequence[Axis], found: Prototypes) -> Design
 
 
 def _softmax_scale(design: Design, samples: Samples) -> float:
-    """The scale of least log loss. One row's worth of doubt keeps it finite on clean data."""
     present = np.flatnonzero(samples.class_counts)
     scores = class_scores(design, samples.codes)[:, present]
-    targets = (samples.labels[:, None] == present) + 1 / scores.size
-
-    def loss(scale: float) -> float:
-        return -float((targets * log_softmax(scale * scores, axis=1)).sum())
-
-    return float(minimize_scalar(loss, bounds=(1e-3, 20), method="bounded").x)
+    return softmax_scale(scores, samples.labels[:, None] == present, least=1e-3)

@@ -1,0 +1,174 @@
+"""Verifying and measuring a trained model's core, and the summary and report of that."""
+
+import json
+import platform
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from importlib.metadata import version
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from din_hw.api.options import take
+from din_hw.api.training import Trained
+from din_hw.base.errors import CheckError, InputError
+from din_hw.base.files import write_file
+from din_hw.base.option_names import flag
+from din_hw.data.load import Training, source_name
+from din_hw.data.options import ReadOptions
+from din_hw.data.samples import Samples
+from din_hw.data.split import Split
+from din_hw.model import Model, require_model
+from din_hw.stats.scores import recalls
+from din_hw.version import __version__
+from rtl_gen.core.core import Core
+from rtl_gen.core.folder import core_folder
+from rtl_gen.core.options import CoreOptions
+from rtl_gen.synthesis import Synthesis, synthesise_core
+from rtl_gen.tools.devices import find_device
+from rtl_gen.tools.yowasp import tool_version
+
+# `sim` is imported only where it is needed, since a user's own sim.py may hide it.
+if TYPE_CHECKING:
+    from sim.verification import Verification
+
+_REPORT_MARK = b"din-hw report</title>"
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    """How a core is checked and measured."""
+
+    device: str = "hx8k"
+    synth: bool = True
+    simulator: str = "icarus"
+    waves: bool = False
+
+    def __post_init__(self) -> None:
+        if self.synth:
+            find_device(self.device)
+
+    def check_tools(self) -> None:
+        """Find what verification needs now, not after training."""
+        found = find_spec("sim")
+        if found and found.origin and not Path(found.origin).with_name("bench.py").exists():
+            raise CheckError(
+                f"{found.origin} hides din-hw's own `sim` package, which verifies the core:"
+                " rename it, run with `python -P`, or use the din-hw command"
+            )
+        from sim.simulators import find_simulator
+
+        find_simulator(self.simulator)
+
+
+@dataclass(frozen=True, repr=False)
+class Build:
+    """A model and what became of its core. `model`, `passed` and `summary` are public."""
+
+    split: Split
+    trained: Trained
+    core: Core
+    verification: "Verification"
+    synthesis: Synthesis | None
+    folder: Path | None = None
+    waves: Path | None = None
+
+    def __repr__(self) -> str:
+        return f"<Build of {self.core.name}: {'PASS' if self.passed else 'FAIL'}>"
+
+    @property
+    def model(self) -> Model:
+        return self.trained.model
+
+    @property
+    def passed(self) -> bool:
+        return self.verification.passed
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The object that `din-hw build --json` prints."""
+        test, model = self.split.test, self.model
+        assert test.labels is not None
+        facts = self.trained.facts | {
+            "test": {
+                "rows": len(test.labels),
+                "kind": self.split.scored_on,
+                "accuracy": self.verification.accuracy,
+                "recall": recalls(model.simulate(test.codes), test.labels, model.classes),
+            },
+            "verification": asdict(self.verification),
+            "synthesis": asdict(self.synthesis) if self.synthesis else None,
+        }
+        return dict(json.loads(json.dumps(facts)))
+
+    def report(self) -> str:
+        from din_hw.report.page import render  # Matplotlib is slow to import
+
+        return render(self.model, self.split, self.summary, self.core.manifest, self._versions())
+
+    def _versions(self) -> dict[str, str]:
+        versions = {"din-hw": __version__, "Python": platform.python_version()}
+        versions |= {n: version(n) for n in ("NumPy", "scikit-learn", "Amaranth", "cocotb")}
+        versions["Simulator"] = self.verification.simulator
+        if self.synthesis or self.trained.lut_cost is not None:
+            versions["Yosys"] = tool_version("yosys")
+        if self.synthesis and (placer := find_device(self.synthesis.device).family.placer):
+            versions[placer] = tool_version(placer)
+        return versions
+
+
+def assess(
+    split: Split,
+    trained: Trained,
+    core: Core,
+    options: BuildOptions,
+    scratch: Path | None = None,
+    folder: Path | None = None,
+) -> Build:
+    """`scratch` holds the core as delivered, on its way into `folder`."""
+    from sim.runner import waveform_name
+    from sim.verification import verify_core
+
+    dump = waveform_name(core.name, options.simulator)
+    with core_folder(scratch or core) as sources:
+        waves = scratch / dump if scratch and options.waves else None
+        verification = verify_core(
+            trained.model, sources, split.test.codes, split.test.labels, options.simulator, waves
+        )
+    synthesis = synthesise_core(core, options.device) if options.synth and verification else None
+    waves = folder / dump if folder and options.waves else None
+    return Build(split, trained, core, verification, synthesis, folder, waves)
+
+
+def write_report(
+    model: Model,
+    data: Any,
+    output: str | PathLike[str],
+    *,
+    target: str | None = None,
+    **options: Any,
+) -> Build:
+    """Verify and measure any model's core on the labelled rows `data`, and write its report.
+
+    The options are those of `din-hw report`, with underscores.
+    """
+    require_model(model)
+    reading, core = take(ReadOptions, options), Core.of(model, **take(CoreOptions, options).options)
+    build_options, path = take(BuildOptions, options), Path(output)
+    for name in options:
+        raise InputError(f"unknown option {flag(name)}")
+    if path.is_file() and path.stat().st_size and _REPORT_MARK not in path.read_bytes():
+        raise InputError(f"{path} is in the way, and is no report: move it, or choose another name")
+    build_options.check_tools()
+    rows = model.read_rows(data, reading, "required", target)
+    assert rows.labels is not None
+    samples = Samples(model.design.layout, model.classes, rows.codes, rows.labels)
+    labelled = Training(samples, model.target, source_name(data))
+    labelled = labelled.take(np.flatnonzero(rows.labels >= 0))
+    split = Split(labelled, rows, "given")
+    result = assess(split, Trained(model, labelled.samples), core, build_options)
+    write_file(path, result.report())
+    return result

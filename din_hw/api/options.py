@@ -1,0 +1,57 @@
+"""Plain keyword options, sorted into the groups that the steps of a job take."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self, TypeVar
+
+from din_hw.data.load import Classes, Training, load_rows, load_training
+from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.split import Split, hold_out
+from din_hw.design.layout import Layout
+from din_hw.model import Model
+
+Group = TypeVar("Group")
+
+
+def take(group: type[Group], options: dict[str, Any]) -> Group:
+    """Remove a dataclass's fields from `options`, and make it of them. None means "not given"."""
+    given = {}
+    for field in fields(group):  # type: ignore[arg-type]
+        if (value := options.pop(field.name, None)) is not None:
+            given[field.name] = _repeated(value) if field.default == () else value
+    return group(**given)
+
+
+def _repeated(value: Any) -> tuple[str, ...]:
+    """An option that the command line repeats may be one value, a list, or a dictionary."""
+    if isinstance(value, Mapping):
+        return tuple(f"{key}={item}" for key, item in value.items())
+    is_one = isinstance(value, str) or not hasattr(value, "__iter__")
+    return tuple(map(str, [value] if is_one else value))
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    reading: ReadOptions
+    columns: ColumnOptions
+    like: Layout | None
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> Self:
+        options["inputs"] = options.pop("input", options.get("inputs"))
+        like = options.pop("inputs_like", None)
+        if like is not None:
+            like = (like if isinstance(like, Model) else Model.load(like)).design.layout
+        return cls(take(ReadOptions, options), take(ColumnOptions, options), like)
+
+    def training(self, data: Any, classes: Classes | None = None) -> Training:
+        return load_training(data, self.reading, self.columns, self.like, classes)
+
+    def split(self, data: Any, test: Any, seed: int) -> Split:
+        training = self.training(data)
+        if test is None:
+            return hold_out(training, seed)
+        known = training.samples.layout, training.samples.classes, training.target
+        return Split(
+            training, load_rows(test, self.reading, *known, labels="required"), "test file"
+        )

@@ -1,0 +1,97 @@
+"""Running a sweep, and what it writes."""
+
+import csv
+import io
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from din_hw.api.options import DataOptions, take
+from din_hw.api.sweep import findings, plot
+from din_hw.api.sweep.grid import Point, Vary, make_grid
+from din_hw.api.sweep.points import Row, SweepSetup
+from din_hw.base.errors import InputError
+from din_hw.base.files import write_file, write_files
+from din_hw.base.option_names import notices
+from din_hw.base.parallel import Workers
+from din_hw.report import figures
+from rtl_gen.core.options import CoreOptions
+from rtl_gen.tools.devices import find_device
+
+log = notices(__name__)
+
+TABLE, PLOT, MODELS = "sweep.csv", "sweep.png", "models"
+
+
+def sweep(
+    data: Any,
+    output: str | PathLike[str] | None = None,
+    *,
+    vary: Vary = None,
+    test: Any = None,
+    device: str = "hx8k",
+    synth: bool = True,
+    route: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Train and measure a model for each value in `vary`, such as `{"max_luts": [32, 64]}`.
+
+    The options are those of `din-hw sweep`, with underscores, and the result is its JSON object.
+    Without `output`, no file is written.
+    """
+    data_options, core_options = DataOptions.take(options), take(CoreOptions, options)
+    workers = take(Workers, options)
+    points = make_grid(options, vary)
+    core_options.check_settings(points[0].settings)
+    if synth:
+        find_device(device)
+    elif route:
+        raise InputError("--route needs synthesis: leave out --no-synth")
+    split = data_options.split(data, test, points[0].settings.seed)
+    setup = SweepSetup(split, core_options, device if synth else None, route)
+    return _run(setup, points, workers, None if output is None else Path(output))
+
+
+def _run(
+    setup: SweepSetup, points: Sequence[Point], workers: Workers, folder: Path | None
+) -> dict[str, Any]:
+    """Each point is saved as it ends, so an interruption loses only those still running."""
+    if folder:
+        write_files(folder, {})  # refuses a folder that cannot be written, before any work
+    varied = list(points[0].varied)
+    done: dict[int, Row] = {}
+    rows: list[Row] = []
+    try:
+        for index, (row, model_text) in workers.each(setup.measure, points, "Sweeping"):
+            files = {}
+            if folder and model_text is not None:
+                row["model"] = f"{MODELS}/{row['point']}.json"
+                files[row["model"]] = model_text
+            done[index] = row
+            ordered = [done[number] for number in sorted(done)]
+            findings.mark_front(ordered)
+            if folder:
+                write_files(folder, {**files, TABLE: _csv(ordered)})
+            rows = ordered
+    finally:
+        if folder and rows:
+            write_file(folder / PLOT, figures.png(plot.draw, rows, varied))
+        if folder and 0 < len(rows) < len(points):
+            log.warning("Stopped early; %d of %d points are in %s.", len(rows), len(points), folder)
+    return {
+        "varied": varied,
+        "device": setup.device,
+        "interface": setup.core_options.interface,
+        "test": {"rows": len(setup.split.test.codes), "kind": setup.split.scored_on},
+        "points": rows,
+        "fewest_threshold_bits": findings.fewest_bits(rows, varied),
+    }
+
+
+def _csv(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,54 @@
+"""Messages name options as the command line does. Outside it, they are respelt for Python."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+on_command_line = ContextVar("on_command_line", default=False)
+
+_QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_WORDS = "auto|balanced|axis|plain|paper|compact|prototype|verilog|vhdl|time|quick|normal|high"
+_FLAG = re.compile(
+    rf"{_QUOTED}|(?<![^\s(`])--(?P<off>no-)?(?P<name>[a-z]+(?:-[a-z]+)*)(?![\w/-])"
+    rf"(?: (?:(?P<word>{_WORDS})|(?P<value>[A-Z]+|[0-9]+(?:\.[0-9]+)?))(?![\w=]))?"
+)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@contextmanager
+def spelt_as_flags(wanted: bool = True) -> Iterator[None]:
+    token = on_command_line.set(wanted)
+    try:
+        yield
+    finally:
+        on_command_line.reset(token)
+
+
+def for_caller(message: str) -> str:
+    """In Python, `--class-weight balanced` is `class_weight="balanced"`. Quoted text stays."""
+    return message if on_command_line.get() else _FLAG.sub(_keyword, message)
+
+
+def _keyword(found: re.Match[str]) -> str:
+    if not found["name"]:
+        return found[0]
+    value = f'"{found["word"]}"' if found["word"] else found["value"]
+    value = "False" if found["off"] else value
+    return found["name"].replace("-", "_") + (f"={value}" if value else "")
+
+
+def notices(module: str) -> logging.Logger:
+    """The logger for a module's notices and warnings."""
+    logger = logging.getLogger(module)
+    logger.addFilter(_respell)
+    return logger
+
+
+def _respell(record: logging.LogRecord) -> bool:
+    record.msg, record.args = for_caller(record.getMessage()), None
+    return True

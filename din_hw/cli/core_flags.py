@@ -1,0 +1,23 @@
+"""Options: which core a model becomes."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from din_hw.cli.options import option
+
+
+@dataclass(frozen=True)
+class CoreFlags:
+    name: Annotated[
+        str | None, option("--name", "NAME", "The top module (default din_core).", "Core")
+    ] = None
+    interface: Annotated[
+        str | None, option("--interface", "KIND", "axis (default) or plain.", "Core")
+    ] = None
+    beat_bits: Annotated[
+        int | None, option("--beat-bits", "N", "Take a sample in beats of N bits (axis).", "Core")
+    ] = None
+    reloadable: Annotated[
+        bool | None,
+        option("--reloadable", None, "Load tables over AXI4-Lite (paper method).", "Core"),
+    ] = None

@@ -1,0 +1,60 @@
+"""Options: how a model is trained."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from din_hw.cli.options import option
+
+_TRAINING = "Training"
+_PAPER = "Paper method"
+_COMPACT = "Compact method"
+_PROTOTYPE = "Prototype method"
+
+
+@dataclass(frozen=True)
+class TrainFlags:
+    method: Annotated[
+        str | None, option("--method", "NAME", "paper (default), compact or prototype.", _TRAINING)
+    ] = None
+    seed: Annotated[int, option("--seed", "N", "One seed gives one model.", _TRAINING)] = 0
+    n_out: Annotated[
+        str | None,
+        option(
+            "--n-out",
+            "N",
+            "Symbols per node: a number, one per layer (4,3,2), or auto."
+            " Default: the number of classes, at most 16.",
+            _PAPER,
+        ),
+    ] = None
+    beta: Annotated[
+        str | None, option("--beta", "B", "A number (default 5), one per layer, or auto.", _PAPER)
+    ] = None
+    levels: Annotated[
+        str | None, option("--levels", "N", "Bins per numeric column (default 8), or auto.", _PAPER)
+    ] = None
+    quantizer: Annotated[
+        str | None,
+        option("--quantizer", "NAME", "uniform (default), quantile, lloyd-max, prototype.", _PAPER),
+    ] = None
+    threshold_bits: Annotated[
+        int | None, option("--threshold-bits", "B", "1 to 16 (default 8).", _PAPER)
+    ] = None
+    equal_cells: Annotated[
+        bool | None, option("--equal-cells", None, "One node module, one mixer module.", _PAPER)
+    ] = None
+    hard: Annotated[
+        bool | None, option("--hard", None, "Each row's most probable symbol; no LFSR.", _PAPER)
+    ] = None
+    max_luts: Annotated[
+        int | None,
+        option("--max-luts", "N", "The LUT4 budget (default 256). Selects the method.", _COMPACT),
+    ] = None
+    class_weight: Annotated[
+        str | None,
+        option("--class-weight", "balanced", "Count every class equally.", _COMPACT),
+    ] = None
+    prototypes: Annotated[
+        int | None,
+        option("--prototypes", "K", "How many (default: by description length).", _PROTOTYPE),
+    ] = None

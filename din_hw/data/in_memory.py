@@ -1,0 +1,57 @@
+"""A data frame or an array as a table, so that it is read as its file would be."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from din_hw.base.errors import InputError
+from din_hw.base.messages import listed, quoted
+from din_hw.data.dataframes import NUMBER_KINDS, as_numbers, factorised
+from din_hw.data.heading import Expected
+from din_hw.data.table import Table, check_size, numbered_names, tidy_name
+
+_BLOCK_ROWS = 512
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        # As `np.asfortranarray`, in blocks that fit the cache, which is several times as fast.
+        columns = np.empty_like(data, order="F")
+        for start in range(0, len(data), _BLOCK_ROWS):
+            columns[start : start + _BLOCK_ROWS] = data[start : start + _BLOCK_ROWS]
+        return pd.DataFrame(columns, copy=False)
+    try:
+        return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+    except (ValueError, TypeError):
+        raise InputError(f"expected a path or a data frame, not {type(data).__name__}") from None
+
+
+def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
+    """Columns that have only numbers for names are c1, c2, ..., as in a file with no header."""
+    check_size(*frame.shape)
+    named = any(isinstance(name, str) for name in frame.columns)
+    written = list(map(str, frame.columns)) if named else numbered_names(frame.shape[1])
+    names = pd.Index(name if name in expected.names else tidy_name(name) for name in written)
+    if names.has_duplicates:
+        raise InputError(f"more than one column is called {listed(names[names.duplicated()])}")
+    table = Table({}, named=named, in_memory=True)
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        kind = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
+        if kind == "complex":
+            raise InputError(f"column {quoted(name)} holds complex values; make them plain numbers")
+        if kind in NUMBER_KINDS or (kind == "boolean" and name in expected.numbers):
+            values = as_numbers(name, column.infer_objects())
+            table.columns[name] = pa.chunked_array(
+                [values.astype(values.dtype.newbyteorder("="), copy=False)]
+            )
+            continue
+        rows, texts = factorised(column)
+        texts = [text.strip() for text in texts]
+        table.columns[name] = pa.chunked_array(
+            [pa.array([*texts, ""]).take(rows % (len(texts) + 1))]
+        )
+        if kind == "categorical":
+            table.categories[name] = tuple(dict.fromkeys(texts))
+    return table

@@ -1,0 +1,38 @@
+"""What a user may choose about a core."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from din_hw.base.errors import InputError
+from din_hw.model.settings import Settings
+from rtl_gen.core.beats import check_beat_bits
+from rtl_gen.core.names import check_core_name
+from rtl_gen.plan.capacity import check_settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoreOptions:
+    """Bad choices are refused here, before any training."""
+
+    name: str = "din_core"
+    interface: str = "axis"
+    beat_bits: int | None = None
+    reloadable: bool = False
+
+    def __post_init__(self) -> None:
+        check_core_name(self.name)
+        if self.interface not in ("axis", "plain"):
+            raise InputError(f"unknown interface {self.interface!r}: choose axis or plain")
+        if self.beat_bits is not None:
+            check_beat_bits(self.beat_bits, self.interface)
+        if self.reloadable and self.interface != "axis":
+            raise InputError("--reloadable needs --interface axis: samples must wait during a load")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(CoreOptions)}
+
+    def check_settings(self, settings: Settings) -> None:
+        """Refuse settings whose model could not become such a core."""
+        if self.reloadable:
+            check_settings(settings)
