@@ -11,7 +11,7 @@ on_command_line = ContextVar("on_command_line", default=False)
 _QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _WORDS = "auto|balanced|axis|plain|paper|compact|prototype|verilog|vhdl|time|quick|normal|high"
 _FLAG = re.compile(
-    rf"{_QUOTED}|(?<![^\s(`])--(?P<off>no-)?(?P<name>[a-z]+(?:-[a-z]+)*)(?![\w/-])"
+    rf"{_QUOTED}|(?<![^\s(])--(?P<off>no-)?(?P<name>[a-z]+(?:-[a-z]+)*)(?![\w/-])"
     rf"(?: (?:(?P<word>{_WORDS})|(?P<value>[A-Z]+|[0-9]+(?:\.[0-9]+)?))(?![\w=]))?"
 )
 
@@ -39,7 +39,11 @@ def _keyword(found: re.Match[str]) -> str:
         return found[0]
     value = f'"{found["word"]}"' if found["word"] else found["value"]
     value = "False" if found["off"] else value
-    return found["name"].replace("-", "_") + (f"={value}" if value else "")
+    name = found["name"].replace("-", "_")
+    if value:
+        return f"{name}={value}"
+    # Inside a sentence, a bare `keep` or `encoding` would read as an ordinary word.
+    return name if "_" in name or not found.start() else f"`{name}`"
 
 
 def notices(module: str) -> logging.Logger:

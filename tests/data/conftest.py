@@ -2,6 +2,7 @@ import logging
 
 import pytest
 
+from din_hw.base.option_names import spelt_as_flags
 from din_hw.data.load import load_rows, load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
 
@@ -41,3 +42,10 @@ def predict(saved):
         return load_rows(saved(content), ReadOptions(**options), *known, labels=labels)
 
     return load
+
+
+@pytest.fixture(autouse=True)
+def flags_in_messages():
+    """These tests call the loader as a command does."""
+    with spelt_as_flags():
+        yield
