@@ -1,18 +1,45 @@
-"""Writes that leave earlier outputs whole when they are interrupted."""
+"""Writes that spare a user's files, and leave earlier outputs whole when they are interrupted."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from din_hw.base.errors import InputError
 
+MARK = b"written by din-hw"
+MODEL_MARK = b'"format": "din-hw-model"'
+
+
+def has_mark(path: Path, mark: bytes = MARK, within: int = 512) -> bool:
+    """Whether `path` is a file with `mark` in its first `within` bytes, or anywhere if -1."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return mark in file.read(within)
+
+
+def check_replaceable(written_by_us: Mapping[Path, bool], force: bool) -> None:
+    """Refuse to replace a file that din-hw did not write, unless it is empty or `force` is set."""
+    for path, is_ours in written_by_us.items():
+        if not path.exists():
+            continue
+        if not path.is_file():
+            kind = "a folder" if path.is_dir() else "no ordinary file"
+            raise InputError(f"cannot write {path}: it is {kind}")
+        if not (is_ours or force) and path.stat().st_size:
+            raise InputError(
+                f"{path} is in the way, and din-hw did not write it there: move it, choose another"
+                " output, or replace it with --force"
+            )
+
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
+def staged(folder: Path, stale: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty folder whose files move into `folder` if the block succeeds.
 
-    Other files in `folder` stay. The moves are renames, so a full disk cannot stop them halfway.
+    The `stale` files are then removed, unless they were just replaced. Other files stay.
+    The moves are renames, so a full disk cannot stop them halfway.
     """
     home = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not home.is_dir():
@@ -26,13 +53,25 @@ def staged(folder: Path) -> Iterator[Path]:
                 raise InputError(f"cannot write {target}: it is a folder")
         for target in targets:
             target.parent.mkdir(parents=True, exist_ok=True)
-        for source, target in zip(sources, targets, strict=True):
+        moves, removals = dict(zip(sources, targets, strict=True)), set(stale) - set(targets)
+        try:
+            _commit(moves, removals)
+        except KeyboardInterrupt:
+            _commit(moves, removals)  # to stop halfway would mix old files with new
+            raise
+
+
+def _commit(moves: Mapping[Path, Path], removals: Iterable[Path]) -> None:
+    for path in removals:
+        path.unlink(missing_ok=True)
+    for source, target in moves.items():
+        if source.exists():
             source.replace(target)
 
 
-def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
+def write_files(folder: Path, files: Mapping[str, str | bytes], stale: Iterable[Path] = ()) -> None:
     """Write all of `files`, keyed by relative path, or none. Text is UTF-8 with LF endings."""
-    with staged(folder) as scratch:
+    with staged(folder, stale) as scratch:
         for name, content in files.items():
             path = scratch / name
             path.parent.mkdir(parents=True, exist_ok=True)

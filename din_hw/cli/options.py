@@ -20,6 +20,7 @@ DataFile = Annotated[
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `train` wrote.")]
 Folder = Annotated[Path, option("-o --output", "DIR", "The folder to write into.")]
+Force = Annotated[bool, option("--force", None, "Replace files that din-hw did not write.")]
 Json = Annotated[bool, option("--json", None, "Print one JSON object instead of the summary.")]
 Simulator = Annotated[str, option("--simulator", "NAME", "icarus or verilator.")]
 Waves = Annotated[bool, option("--waves", None, "Keep the simulation's waveform (FST, or VCD).")]
