@@ -14,8 +14,8 @@ log = notices(__name__)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_CELL = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
-_SPARSE_CELL = re.compile(rf"""\s*+([0-9]{{1,9}})\s++({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
+_VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
+_SPARSE_VALUE = re.compile(rf"""\s*+([0-9]{{1,9}})\s++({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
 _BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
@@ -79,7 +79,7 @@ def _read_header(lines: Lines) -> tuple[list[str], list[Kind], int]:
 
 def _kind(text: str, line: int) -> Kind:
     if text.startswith("{") and text.endswith("}"):
-        categories = (_unquoted(match[1]) for match in _cells(_CELL, text[1:-1], line))
+        categories = (_unquoted(match[1]) for match in _matches(_VALUE, text[1:-1], line))
         if kind := tuple(dict.fromkeys(filter(None, categories))):
             return kind
     if re.match(r"(numeric|real|integer)\b", text, re.IGNORECASE):
@@ -95,36 +95,36 @@ def _row(text: str, line: int, zeros: list[str], mended: list[int]) -> list[str]
     if text.startswith("{"):
         return _sparse_row(text, line, zeros)
     if "'" in text or '"' in text:
-        cells = [match[1] for match in _cells(_CELL, text, line)]
+        values = [match[1] for match in _matches(_VALUE, text, line)]
     else:
-        cells = text.split(",") if "," in text else text.split()
-    if len(cells) != len(zeros):
+        values = text.split(",") if "," in text else text.split()
+    if len(values) != len(zeros):
         # ARFF writes a gap as ?, so an empty cell that is one too many can only be a slip.
-        filled = [cell for cell in cells if cell.strip()]
+        filled = [value for value in values if value.strip()]
         if len(filled) != len(zeros):
             raise InputError(
-                f"line {line} ({quoted(text)}) has {counted(len(cells), 'value')} for "
+                f"line {line} ({quoted(text)}) has {counted(len(values), 'value')} for "
                 f"{counted(len(zeros), 'attribute')}"
             )
         mended.append(line)
-        cells = filled
-    return list(map(_unquoted, cells))
+        values = filled
+    return list(map(_unquoted, values))
 
 
 def _sparse_row(text: str, line: int, zeros: list[str]) -> list[str]:
     if not text.endswith("}"):
         raise InputError(f"line {line}: the sparse row {quoted(text)} does not end in }}")
-    cells, seen = zeros.copy(), set()
-    for match in _cells(_SPARSE_CELL, text[1:-1], line) if text[1:-1].strip() else ():
+    values, seen = zeros.copy(), set()
+    for match in _matches(_SPARSE_VALUE, text[1:-1], line) if text[1:-1].strip() else ():
         index = int(match[1])
-        if index >= len(cells) or index in seen:
+        if index >= len(values) or index in seen:
             raise InputError(f"line {line}: attribute {index} is repeated or does not exist")
         seen.add(index)
-        cells[index] = _unquoted(match[2])
-    return cells
+        values[index] = _unquoted(match[2])
+    return values
 
 
-def _cells(pattern: re.Pattern[str], text: str, line: int) -> Iterator[re.Match[str]]:
+def _matches(pattern: re.Pattern[str], text: str, line: int) -> Iterator[re.Match[str]]:
     position = 0
     while match := pattern.match(text, position):
         yield match
@@ -139,8 +139,8 @@ def _without_comment(text: str) -> str:
     return (match[0] if match else text).strip()
 
 
-def _unquoted(cell: str) -> str:
-    cell = cell.strip()
-    if len(cell) < 2 or cell[0] not in "'\"":
-        return cell
-    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1]).strip()
+def _unquoted(value: str) -> str:
+    value = value.strip()
+    if len(value) < 2 or value[0] not in "'\"":
+        return value
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value[1:-1]).strip()

@@ -89,7 +89,7 @@ def read_workbook(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Ta
             log.info("Read sheet %s of %s; --sheet chooses.", quoted(name), listed(sheets))
         rows = _sheet_rows(sheets[name], read)
         head = list(islice(rows, HEAD_ROWS))
-        width = max((len(cells) for _, cells in head), default=0)
+        width = max((len(texts) for _, texts in head), default=0)
         heading = find_heading([_padded(record, width) for record in head], read, expected)
         grid = Grid(width)
         body = (record for record in chain(head, rows) if record[0] >= heading.first_line)
@@ -100,7 +100,7 @@ def read_workbook(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Ta
 
 
 def _tabularity(sheet: Any, read: ReadOptions) -> int:
-    widths = [len(cells) for _, cells in islice(_sheet_rows(sheet, read), 20)]
+    widths = [len(texts) for _, texts in islice(_sheet_rows(sheet, read), 20)]
     return bool(widths) + (sum(width > 1 for width in widths) > 1)
 
 
@@ -109,16 +109,16 @@ def _sheet_rows(sheet: Any, read: ReadOptions) -> Iterator[Record]:
     size = 0
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
         check_size(line, max(1, len(values)))
-        cells = [_cell_text(value, read.decimal or ".") for value in values]
-        size += sum(map(len, cells))  # many cells can share one long text
+        texts = [_value_text(value, read.decimal or ".") for value in values]
+        size += sum(map(len, texts))  # many cells can share one long text
         check_bytes(size, limits.MAX_SPELT_OUT_BYTES)
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells and line > (read.skip_rows or 0):
-            yield line, cells
+        while texts and not texts[-1]:
+            texts.pop()
+        if texts and line > (read.skip_rows or 0):
+            yield line, texts
 
 
-def _cell_text(value: object, decimal: str) -> str:
+def _value_text(value: object, decimal: str) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value).strip()
     # A fourth decimal keeps a true 1.234 from being taken for a thousand.
@@ -126,10 +126,10 @@ def _cell_text(value: object, decimal: str) -> str:
 
 
 def _padded(record: Record, width: int) -> Record:
-    line, cells = record
-    if len(cells) > width:
-        raise InputError(f"row {line} has {quoted(cells[-1])} to the right of the table")
-    return line, cells + [""] * (width - len(cells))
+    line, texts = record
+    if len(texts) > width:
+        raise InputError(f"row {line} has {quoted(texts[-1])} to the right of the table")
+    return line, texts + [""] * (width - len(texts))
 
 
 def read_npz(archive: ZipFile, read: ReadOptions, expected: Expected) -> Table:
@@ -160,7 +160,7 @@ def read_npz(archive: ZipFile, read: ReadOptions, expected: Expected) -> Table:
         columns["y"] = labels[:, 0]
     elif not expected.from_model:
         raise InputError(f"it has no array {y_key} of labels, only {listed(members)}")
-    table = Table({name: _as_column(pa.chunked_array([cells])) for name, cells in columns.items()})
+    table = Table({name: _as_column(pa.chunked_array([texts])) for name, texts in columns.items()})
     table.aliases = dict.fromkeys(("Y", *(f"y_{other}" for other in parts)), "y")
     return table
 

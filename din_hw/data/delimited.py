@@ -71,7 +71,7 @@ def _records(lines: Iterable[str], first_line: int, separator: str) -> Iterator[
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     line = first_line
     try:
-        for cells in reader:
+        for values in reader:
             written = list(islice(copy, first_line + reader.line_num - line))
             if len(written) > 1:
                 # A stray quote would swallow the rows below it, so these must be by the book.
@@ -79,8 +79,8 @@ def _records(lines: Iterable[str], first_line: int, separator: str) -> Iterator[
                     re.sub('" +', '"', text) if separator != " " else text for text in written
                 )
                 next(csv.reader(unpadded, reader.dialect, strict=True))
-            if len(cells) > 1 or written[0].strip():
-                yield line, cells
+            if len(values) > 1 or written[0].strip():
+                yield line, values
             line += len(written)
     except csv.Error:
         raise InputError(
@@ -90,14 +90,14 @@ def _records(lines: Iterable[str], first_line: int, separator: str) -> Iterator[
 
 
 def _head(lines: Lines, skipped: int, separator: str) -> Iterator[Record]:
-    cells_left, rows_left = 2_000_000, HEAD_ROWS
-    for line, cells in _records(lines.top(skipped), skipped + 1, separator):
+    values_left, rows_left = 2_000_000, HEAD_ROWS
+    for line, values in _records(lines.top(skipped), skipped + 1, separator):
         if separator != " ":  # which is also tried on tables with blanks inside their cells
-            check_size(1, len(cells))
-        if any(cells := [cell.strip() for cell in cells]):
-            yield line, cells
-            cells_left, rows_left = cells_left - len(cells), rows_left - 1
-            if cells_left <= 0 or not rows_left:
+            check_size(1, len(values))
+        if any(values := [value.strip() for value in values]):
+            yield line, values
+            values_left, rows_left = values_left - len(values), rows_left - 1
+            if values_left <= 0 or not rows_left:
                 return
 
 
@@ -110,8 +110,8 @@ def _find_separator(lines: Lines, skipped: int, expected: Expected) -> str:
     def agreement(separator: str) -> float:
         rows = []
         with suppress(InputError):
-            for _, cells in _records(top, 1, separator):
-                rows.append(cells)
+            for _, values in _records(top, 1, separator):
+                rows.append(values)
         # Rows that differ in a trailing separator agree.
         width, _ = usual_width(rows or [[]])
         fitting = [row for row in rows if len(row) >= width and not any(row[width:])]
@@ -123,19 +123,19 @@ def _find_separator(lines: Lines, skipped: int, expected: Expected) -> str:
     return max(SEPARATORS, key=agreement)
 
 
-def _is_comment(cells: list[str], width: int) -> bool:
-    return cells[0].startswith("#") and (len(cells) != width or cells[0].startswith("# "))
+def _is_comment(values: list[str], width: int) -> bool:
+    return values[0].startswith("#") and (len(values) != width or values[0].startswith("# "))
 
 
 def _fitted(record: Record, width: int) -> Record:
-    line, cells = record
-    if len(cells) == width:
+    line, values = record
+    if len(values) == width:
         return record
-    if len(cells) > width and not "".join(cells[width:]).strip():
-        return line, cells[:width]
-    if not "".join(cells).strip():
+    if len(values) > width and not "".join(values[width:]).strip():
+        return line, values[:width]
+    if not "".join(values).strip():
         return line, [""] * width
     raise InputError(
-        f"line {line} ({quoted(', '.join(cells))}) has {counted(len(cells), 'cell')} where other "
+        f"line {line} ({quoted(', '.join(values))}) has {counted(len(values), 'cell')} where other "
         f"lines have {width}; mend it, or see --separator and --skip-rows"
     )

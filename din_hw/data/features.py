@@ -17,7 +17,7 @@ from din_hw.base.option_names import notices
 from din_hw.data.dataframes import stated_codings
 from din_hw.data.options import ColumnOptions
 from din_hw.data.spelling import BLANKS, is_date, is_number, is_quantity, look_alike, may_be_gap
-from din_hw.data.values import Cells, Numbers
+from din_hw.data.values import ValueReader, Numbers
 
 log = notices(__name__)
 
@@ -30,33 +30,35 @@ _IDENTIFIER = re.compile(
 )
 
 
-def choose_features(cells: Cells, names: Sequence[str], options: ColumnOptions) -> dict[str, Any]:
+def choose_features(
+    reader: ValueReader, names: Sequence[str], options: ColumnOptions
+) -> dict[str, Any]:
     """The features by name, as arrays of numbers or as categoricals. Frees the table's text."""
     stated_numeric = {*options.numeric, *stated_codings(options.inputs)}
     wanted = {*options.keep, *options.categorical, *options.allow_missing, *stated_numeric}
-    categorical = {*options.categorical, *cells.table.categories} - stated_numeric
+    categorical = {*options.categorical, *reader.table.categories} - stated_numeric
     numbers: dict[str, NDArray[Any]] = {}
     mixed, blanked, unfit = [], {}, {}
     for name in (name for name in names if name not in categorical):
-        found = cells.numbers(name)
+        found = reader.numbers(name)
         words = len(found.word_rows)
         if words and name in options.numeric and not np.isnan(found.values).all():
             blanked[name], words = words, 0
-        strays = words and not cells.table.in_memory and _words_are_strays(found)
-        if strays or (words and name in stated_numeric | cells.table.numeric):
+        strays = words and not reader.table.in_memory and _words_are_strays(found)
+        if strays or (words and name in stated_numeric | reader.table.numeric):
             raise InputError(
-                f"{cells.describe(name, found.word_rows[0])} is not a number; mend it, or use "
+                f"{reader.describe(name, found.word_rows[0])} is not a number; mend it, or use "
                 "--missing VALUE, --numeric COLUMN (words are gaps) or --categorical COLUMN"
             )
         if not words:
             numbers[name] = found.values
-            del cells.table.columns[name]
+            del reader.table.columns[name]
         if name in wanted:
             continue
         if (
-            reason := _why_text_is_unfit(cells, name)
+            reason := _why_text_is_unfit(reader, name)
             if words
-            else _why_numbers_are_unfit(cells, name, found.values)
+            else _why_numbers_are_unfit(reader, name, found.values)
         ):
             unfit[name] = reason
         elif words and np.count_nonzero(~np.isnan(found.values)) > words:
@@ -76,11 +78,11 @@ def choose_features(cells: Cells, names: Sequence[str], options: ColumnOptions) 
         )
     # Categories come last, since the numbers show how this file spells a gap.
     kept = {
-        name: numbers[name] if name in numbers else cells.categories(name)
+        name: numbers[name] if name in numbers else reader.categories(name)
         for name in names
         if name not in unfit
     }
-    _warn_of_doubts({name: kept[name] for name in kept if name not in wanted}, cells.table.named)
+    _warn_of_doubts({name: kept[name] for name in kept if name not in wanted}, reader.table.named)
     return kept
 
 
@@ -95,17 +97,17 @@ def _words_are_strays(found: Numbers) -> bool:
     return found.distinct_words <= 3 and distinct > (found.distinct_words if fractions else MANY)
 
 
-def _why_text_is_unfit(cells: Cells, name: str) -> str | None:
-    column = cells.table.columns[name]
+def _why_text_is_unfit(reader: ValueReader, name: str) -> str | None:
+    column = reader.table.columns[name]
     present = column.filter(pc.invert(pc.is_in(column, pa.array(BLANKS))))
     distinct = present.unique()
     texts = [text for text in distinct[:200].to_pylist() if not may_be_gap(text)]
     if 2 * sum(map(is_date, texts)) > len(texts):
         return "dates or times"
-    if len(texts) > MANY and all(map(is_quantity, texts)) and not cells.table.in_memory:
+    if len(texts) > MANY and all(map(is_quantity, texts)) and not reader.table.in_memory:
         odd = next((text for text in texts if not is_number(text)), texts[0])
         raise InputError(
-            f"{cells.describe(name, pc.index(column, odd).as_py())} is not a plain number; remove "
+            f"{reader.describe(name, pc.index(column, odd).as_py())} is not a plain number; remove "
             "units and marks, or use --decimal, --categorical COLUMN or --drop COLUMN"
         )
     if len(distinct) == len(present) >= 10 or len(distinct) > max(MANY, len(present) // 2):
@@ -113,12 +115,12 @@ def _why_text_is_unfit(cells: Cells, name: str) -> str | None:
     return "too many categories" if len(distinct) > limits.MAX_CATEGORIES else None
 
 
-def _why_numbers_are_unfit(cells: Cells, name: str, values: NDArray[Any]) -> str | None:
+def _why_numbers_are_unfit(reader: ValueReader, name: str, values: NDArray[Any]) -> str | None:
     # A counter may skip, where rows were deleted or have no label.
     counts = len(values) >= 10 and values[0] in (0, 1) and np.isfinite(values).all()
     if counts and np.mean(values[1:] - 1.0 == values[:-1]) >= 0.9 and _rarely_repeats(values):
         return _COUNTER
-    suspect = name == cells.table.index or _IDENTIFIER.fullmatch(name)
+    suspect = name == reader.table.index or _IDENTIFIER.fullmatch(name)
     return "an identifier" if suspect and _rarely_repeats(values) else None
 
 

@@ -48,7 +48,7 @@ def find_heading(head: Sequence[Record], read: ReadOptions, expected: Expected) 
         raise InputError("it holds no rows")
     if len(head) == 1 and not expected.from_model:
         raise InputError("it holds only one row")
-    rows = [cells for _, cells in head]
+    rows = [texts for _, texts in head]
     width = _width(rows)
     if width == 1 and not expected.from_model:
         raise InputError(
@@ -75,7 +75,7 @@ def find_heading(head: Sequence[Record], read: ReadOptions, expected: Expected) 
             f"the header on line {line} has {counted(len(first), 'name')}, but the rows have "
             f"{counted(width, 'cell')}; mend it, or see --separator and --skip-rows"
         )
-    return Heading(width, names[:width], line + 1 + sum(cell.count("\n") for cell in first))
+    return Heading(width, names[:width], line + 1 + sum(text.count("\n") for text in first))
 
 
 def headed_table(grid: Grid, heading: Heading, expected: Expected) -> Table:
@@ -137,7 +137,7 @@ def _count_titles(rows: list[list[str]], width: int, read: ReadOptions, expected
     def is_remark(row: list[str]) -> bool:
         if row[0].startswith(("#", "%", "//")):
             return True
-        words = [cell for cell in row if cell]
+        words = [text for text in row if text]
         few = len(words) == 1 or 2 * len(row) <= width
         return few and not any(is_number(word) or word in expected.values for word in words[:1])
 
@@ -157,18 +157,18 @@ def _is_header(
     """Whether the first row differs from those below it as names do. None if it is unclear."""
     first = _as_names(rows[0], width)
     body = [row for row in rows[1:] if len(row) >= width and row != rows[0]]
-    named = [cell for cell in first if tidy_name(cell) in expected.names]
+    named = [text for text in first if tidy_name(text) in expected.names]
     named = [*set(named).difference(*body)]
-    if any(not is_number(cell) and cell not in expected.values for cell in named):
+    if any(not is_number(text) and text not in expected.values for text in named):
         return True
     if expected.from_model and 2 * len(named) > len(expected.names):
         return True
     votes: Counter[str] = Counter()
-    for index, cell in enumerate(first[:width]):
+    for index, text in enumerate(first[:width]):
         below = [row[index] for row in body[: max(20, 20_000 // width)]]
-        if not (may_be_gap(cell) or cell in read.missing):
-            votes[_compare(cell, below, expected)] += 1
-    numbers = [cell for cell in first if is_number(cell)]
+        if not (may_be_gap(text) or text in read.missing):
+            votes[_compare(text, below, expected)] += 1
+    numbers = [text for text in first if is_number(text)]
     if len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))] and not votes["usual"]:
         # pandas names columns 0, 1, 2, ... by default.
         return True if votes["name"] or votes["new"] else False if expected.from_model else None
@@ -180,12 +180,12 @@ def _is_header(
     return False if for_data and not votes["name"] and len(body) < 20 else None
 
 
-def _compare(cell: str, below: list[str], expected: Expected) -> str:
+def _compare(text: str, below: list[str], expected: Expected) -> str:
     """What a first cell is to the cells below it."""
     values = {value for value in below if not may_be_gap(value)}
-    if is_number(cell) or is_date(cell):
+    if is_number(text) or is_date(text):
         return "number"
-    if cell in values or cell in expected.values:
+    if text in values or text in expected.values:
         return "usual"
     if 2 * sum(is_number(value) or is_date(value) for value in values) > len(values):
         return "name"

@@ -15,22 +15,22 @@ from din_hw.base.option_names import notices
 from din_hw.data import spelling
 from din_hw.data.features import MANY
 from din_hw.data.options import ReadOptions
-from din_hw.data.values import Cells
+from din_hw.data.values import ValueReader
 
 log = notices(__name__)
 
 
 def find_classes(
-    cells: Cells, target: str, read: ReadOptions, stated: bool
+    reader: ValueReader, target: str, read: ReadOptions, stated: bool
 ) -> tuple[tuple[str, ...], NDArray[np.intp]]:
     """The sorted classes, and each row's index among them or -1. `stated` allows any numbers."""
     where, other = f"the target {quoted(target)}", "name another column with --target"
-    if (count := len(cells.table.columns[target].unique())) > limits.MAX_CATEGORIES:
+    if (count := len(reader.table.columns[target].unique())) > limits.MAX_CATEGORIES:
         raise InputError(
             f"{where} is continuous or an identifier, with {count:,} different values; {other}"
         )
-    _refuse_doubtful_gap(cells, target, read)
-    column = cells.categories(target).remove_unused_categories()
+    _refuse_doubtful_gap(reader, target, read)
+    column = reader.categories(target).remove_unused_categories()
     texts = list(column.categories)
     classes = spelling.in_order(texts)
     labels = np.array([*spelling.positions(texts, classes), -1], np.intp)[column.codes]
@@ -44,7 +44,7 @@ def find_classes(
     scattered = 2 * len(classes) > np.count_nonzero(labels >= 0)
     many = len(classes) > MANY
     continuous = (many or scattered) if fractions else (many and scattered)
-    if continuous and not (stated or target in cells.table.categories):
+    if continuous and not (stated or target in reader.table.categories):
         what = "is continuous" if numbers else "is an identifier or free text"
         raise InputError(
             f"{where} {what}, with {len(classes):,} different values; {other}, or use "
@@ -65,10 +65,10 @@ def find_classes(
     return tuple(classes), labels
 
 
-def _refuse_doubtful_gap(cells: Cells, target: str, read: ReadOptions) -> None:
+def _refuse_doubtful_gap(reader: ValueReader, target: str, read: ReadOptions) -> None:
     """NA may be North America, and null the absence of any activity: a whole class is at stake."""
-    column = cells.table.columns[target]
-    if not pa.types.is_string(column.type) or target in cells.table.categories:
+    column = reader.table.columns[target]
+    if not pa.types.is_string(column.type) or target in reader.table.categories:
         return
     texts = column.unique().to_pylist()
     if spelling.all_numbers(text for text in texts if not spelling.may_be_gap(text)):
@@ -76,14 +76,14 @@ def _refuse_doubtful_gap(cells: Cells, target: str, read: ReadOptions) -> None:
     for text in texts:
         if text.lower() in ("na", "null") and text not in (*read.missing, *read.not_missing):
             raise InputError(
-                f"{cells.describe(target, pc.index(column, text).as_py())} may be a class or a "
+                f"{reader.describe(target, pc.index(column, text).as_py())} may be a class or a "
                 f"gap; say which with --not-missing {text} or --missing {text}"
             )
 
 
-def match_labels(cells: Cells, target: str, classes: tuple[str, ...]) -> NDArray[np.intp]:
+def match_labels(reader: ValueReader, target: str, classes: tuple[str, ...]) -> NDArray[np.intp]:
     """Each row's class, or -1 for a gap or a label that is no class."""
-    column = cells.categories(target, known=classes)
+    column = reader.categories(target, known=classes)
     texts = list(column.categories)
     places = np.array(spelling.positions(texts, classes), np.intp)
     bare_classes = [text.removesuffix(".") for text in classes]

@@ -27,7 +27,7 @@ from din_hw.data.labels import find_classes, match_labels
 from din_hw.data.options import ColumnOptions, ReadOptions
 from din_hw.data.samples import Samples
 from din_hw.data.table import Table, numbered_names
-from din_hw.data.values import Cells
+from din_hw.data.values import ValueReader
 from din_hw.design.layout import CategoryField, Codes, Layout
 
 log = notices(__name__)
@@ -78,12 +78,12 @@ def load_training(
     with _reading(data):
         table = _table(data, read, Expected(frozenset(names), numbers=_numbers_of(like)))
         require_columns(mentioned, table.columns, "it has no column")
-        cells = Cells(table, read)
+        reader = ValueReader(table, read)
         if given:
             target, classes, labels = given.target, given.names, given.labels
         else:
             target = _target(table, columns)
-            classes, labels = find_classes(cells, target, read, target in columns.categorical)
+            classes, labels = find_classes(reader, target, read, target in columns.categorical)
         if unlabelled := int(np.count_nonzero(labels < 0)):
             log.warning("Left out %s without a label.", counted(unlabelled, "row"))
             table.keep_rows(labels >= 0)
@@ -91,16 +91,16 @@ def load_training(
         if like and target in like.names:
             raise InputError(f"the target {quoted(target)} is an input of the --inputs-like model")
         if like:
-            layout, frame = like, _frame_for(like, cells)
+            layout, frame = like, _frame_for(like, reader)
         else:
             unused = {*columns.drop, *[target] * (not given)}
             names = [name for name in table.columns if name not in unused]
             if not names:
                 raise InputError("it has no column besides the target; see --separator")
-            frame = pd.DataFrame(choose_features(cells, names, columns), copy=False)
+            frame = pd.DataFrame(choose_features(reader, names, columns), copy=False)
             categorical = tuple(name for name in columns.categorical if name not in unused)
             layout = infer_layout(frame, replace(columns, categorical=categorical))
-        cells.report()
+        reader.report()
         _release(table)
         samples = Samples(layout, classes, encode_frame(layout, frame), labels)
     _describe(samples, target, table.named)
@@ -129,21 +129,21 @@ def load_rows(
         data = _named_frame(as_frame(data), layout, target)
     with _reading(data):
         table = _table(data, read, expected)
-        cells = Cells(table, read)
+        reader = ValueReader(table, read)
         if not table.named:
-            _name_by_position(cells, layout, classes, target, stated=read.header is False)
+            _name_by_position(reader, layout, classes, target, stated=read.header is False)
         elif table.aliases and "y" in table.columns and target not in table.columns:
             target = "y"
-        frame = _frame_for(layout, cells)
+        frame = _frame_for(layout, reader)
         found = None
         if labels == "required":
             require_columns([target], table.columns, "scoring needs the labels in column")
         if labels != "ignore" and target in table.columns:
-            found = match_labels(cells, target, classes)
+            found = match_labels(reader, target, classes)
             found = found if (found >= 0).any() else None
         if labels == "required" and found is None:
             raise InputError(f"scoring needs labels, and column {quoted(target)} is empty")
-        cells.report()
+        reader.report()
         _release(table)
         return Rows(encode_frame(layout, frame), found)
 
@@ -208,30 +208,30 @@ def _target(table: Table, columns: ColumnOptions) -> str:
     return target
 
 
-def _frame_for(layout: Layout, cells: Cells) -> pd.DataFrame:
+def _frame_for(layout: Layout, reader: ValueReader) -> pd.DataFrame:
     """The layout's columns, each read as the type of its field."""
-    require_columns(layout.names, cells.table.columns, "the model needs the column")
+    require_columns(layout.names, reader.table.columns, "the model needs the column")
     features: dict[str, Any] = {}
     for field in layout.fields:
         if isinstance(field, CategoryField):
-            features[field.name] = cells.categories(field.name, known=field.categories)
+            features[field.name] = reader.categories(field.name, known=field.categories)
             continue
-        found = cells.numbers(field.name)
+        found = reader.numbers(field.name)
         if len(found.word_rows):
             raise InputError(
-                f"{cells.describe(field.name, found.word_rows[0])} is not a number; mend it, or "
+                f"{reader.describe(field.name, found.word_rows[0])} is not a number; mend it, or "
                 "use --missing VALUE or --decimal"
             )
         features[field.name] = found.values
-        del cells.table.columns[field.name]
+        del reader.table.columns[field.name]
     return pd.DataFrame(features, copy=False)
 
 
 def _name_by_position(
-    cells: Cells, layout: Layout, classes: tuple[str, ...], target: str, stated: bool
+    reader: ValueReader, layout: Layout, classes: tuple[str, ...], target: str, stated: bool
 ) -> None:
     """Give the columns of a file without a header the names that they had in training."""
-    table = cells.table
+    table = reader.table
     width = len(table.columns)
     if all(re.fullmatch("c[1-9][0-9]{0,4}", name) for name in layout.names):
         last = max(int(name[1:]) for name in layout.names)
@@ -254,7 +254,7 @@ def _name_by_position(
     table.columns = dict(zip([*names, *spare], table.columns.values(), strict=False))
     # Labels in their place are the only sign that the other columns are in theirs.
     if target in table.columns:
-        texts = [text.removesuffix(".") for text in cells.categories(target, classes).categories]
+        texts = [text.removesuffix(".") for text in reader.categories(target, classes).categories]
         if texts and max(spelling.positions(texts, classes)) < 0:
             doubt = (
                 f"column {names.index(target) + 1} holds {listed(texts)}, not the model's classes"

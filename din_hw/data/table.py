@@ -1,4 +1,4 @@
-"""A file's rows and columns, before anything is decided about what the cells mean."""
+"""A file's rows and columns, before anything is decided about what the values mean."""
 
 import unicodedata
 from collections import Counter
@@ -66,11 +66,11 @@ class Grid:
         self._lines = [np.empty(0, np.int64)]
 
     def add(self, records: Sequence[Record]) -> None:
-        rows = pa.array([cells for _, cells in records], pa.list_(pa.string()))
-        cells = pc.utf8_trim_whitespace(rows.flatten())
+        rows = pa.array([values for _, values in records], pa.list_(pa.string()))
+        values = pc.utf8_trim_whitespace(rows.flatten())
         starts = np.arange(len(rows)) * self.width
         for index, chunks in enumerate(self._chunks):
-            chunks.append(cells.take(starts + index))
+            chunks.append(values.take(starts + index))
         self._lines.append(np.array([line for line, _ in records], np.int64))
 
     def add_regular(self, text: str, first_line: int, separator: str) -> bool:
@@ -114,10 +114,10 @@ def check_size(rows: int, columns: int) -> None:
         raise InputError(f"{columns:,} columns are more than the limit of {limits.MAX_COLUMNS:,}")
     if rows > limits.MAX_ROWS:
         raise InputError(f"it has more rows than the limit of {limits.MAX_ROWS:,}")
-    if rows * columns > limits.MAX_CELLS:
+    if rows * columns > limits.MAX_VALUES:
         raise InputError(
             f"{rows:,} rows of {columns:,} columns are more than the limit of "
-            f"{limits.MAX_CELLS:,} cells"
+            f"{limits.MAX_VALUES:,} cells"
         )
 
 

@@ -1,4 +1,4 @@
-"""What the cells of a table mean: numbers, categories or gaps."""
+"""What the values of a table mean: numbers, categories or gaps."""
 
 import re
 from collections import Counter
@@ -37,7 +37,7 @@ class Numbers:
     distinct_words: int = 0
 
 
-class Cells:
+class ValueReader:
     """Reads a table's columns, and gathers what the user should hear about it."""
 
     def __init__(self, table: Table, read: ReadOptions) -> None:

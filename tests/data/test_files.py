@@ -210,7 +210,7 @@ def test_npz_trains_on_one_part_and_predicts_the_other(train, predict, caplog):
 @pytest.mark.parametrize("form", ["clean", "gzip", "ARFF", "Parquet", "Excel"])
 @pytest.mark.parametrize(
     ("limit", "value"),
-    [("MAX_CELLS", 15), ("MAX_ROWS", 4), ("MAX_COLUMNS", 2), ("MAX_DATA_BYTES", 110)],
+    [("MAX_VALUES", 15), ("MAX_ROWS", 4), ("MAX_COLUMNS", 2), ("MAX_DATA_BYTES", 110)],
 )
 def test_limits_hold_in_every_format(train, monkeypatch, form, limit, value):
     monkeypatch.setattr(limits, limit, value)
