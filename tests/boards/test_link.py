@@ -157,7 +157,7 @@ def test_a_board_that_restarts_halfway_is_noticed(board, dice, short_frames):
 
 def test_the_wrong_baud_rate_times_out(board, dice):
     cable = Cable(board, speed=2)
-    with pytest.raises(CheckError, match=r"timed out: nothing came .* --baud"):
+    with pytest.raises(CheckError, match=r"timed out: nothing came .* `baud`"):
         Link(cable).classify(dice, random_codes(dice.layout, 4))
     assert cable.transfers == TRIES
 

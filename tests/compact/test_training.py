@@ -98,7 +98,7 @@ def test_a_budget_too_small_for_a_useful_core_gets_a_warning(caplog):
         assert fit(samples, 1).estimated_luts <= 1
     (message,) = caplog.messages
     assert message.startswith("A budget of 1 LUT is too small for a useful core")
-    assert "--max-luts" in message
+    assert "max_luts" in message
 
 
 def test_features_that_never_vary_give_a_constant_core_and_say_so(caplog):
@@ -151,7 +151,7 @@ def test_a_rebuilt_literal_equals_the_literal(small):
     pool = lessons_of(small, 2).pool
     codes = random_codes(small.layout, 512)
     values = pool.values(codes)
-    for signal, literal in enumerate(pool.literals[1:], 1):
+    for signal, literal in enumerate(pool.input_tests[1:], 1):
         builder = Builder(len(pool))
         rebuilt = builder.finish([pool.expand(builder, signal)]).run(values)[0]
         assert np.array_equal(values[signal], pack(literal.holds(codes[:, literal.field])))
@@ -173,7 +173,7 @@ def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head
 
     codes = random_codes(samples.layout, 1024)
     zeros = np.zeros(len(codes), int)
-    probe = replace(teacher_rows, by_literal=teacher_rows.pool.values(codes), labels=zeros)
+    probe = replace(teacher_rows, by_test=teacher_rows.pool.values(codes), labels=zeros)
     rows = score(probe, network.graph, head.loss())
     answers = simulate(result.design, codes)
     if isinstance(head, TableHead):

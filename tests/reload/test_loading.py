@@ -50,7 +50,7 @@ def job(din, core, files):
 
 
 @pytest.mark.parametrize(
-    ("training", "face"),
+    ("training", "core_options"),
     [
         ([], []),
         (["--hard", "--equal-cells", "--n-out", 2], ["--beat-bits", 16]),

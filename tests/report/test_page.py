@@ -65,7 +65,8 @@ def test_no_warning_and_the_same_bytes_whatever_matplotlib_is_set_to(trained, od
 
 def test_a_name_that_cannot_be_printed_is_spelled_out(trained):
     build = trained(plants().rename(columns={"tilt": "a\u202eb\x00"}))
-    page = replace(build, split=replace(build.split, source="caf\udce9.csv")).report().encode()
+    training = replace(build.split.training, source="caf\udce9.csv")
+    page = replace(build, split=replace(build.split, training=training)).report().encode()
     assert rb"a\u202eb\x00" in page and rb"caf\udce9.csv" in page
     assert b"\x00" not in page
 
