@@ -8,7 +8,7 @@ from typing import Annotated
 
 from din_hw.base.errors import InputError
 from din_hw.cli import console
-from din_hw.cli.options import Json, ModelFile, option
+from din_hw.cli.options import Force, Json, ModelFile, option
 
 Baud = Annotated[int, option("--baud", "N", "The serial link's bits per second.", "Board")]
 Port = Annotated[
@@ -32,10 +32,11 @@ def image(
     name: Annotated[
         str | None, option("--name", "NAME", "Starts the files' and C names. Default: the core's.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Give the AXI4-Lite writes that load a model into a reloadable core."""
-    from din_hw.base.files import write_files
+    from din_hw.base.files import check_replaceable, has_mark, write_files
     from din_hw.model import Model
     from rtl_gen.core.folder import CoreFolder
     from rtl_gen.core.names import check_core_name
@@ -57,6 +58,9 @@ def image(
     files = {f"{name}_image.hex": as_hex, f"{name}_image.h": as_c}
     paths = []
     if output:
+        # The words carry no mark, so that any script can read them. They belong to their header.
+        is_ours = has_mark(output / f"{name}_image.h")
+        check_replaceable({output / file: is_ours for file in files}, force)
         write_files(output, files)
         paths = [str(output / file) for file in files]
     writes = registers.image
@@ -78,6 +82,7 @@ def bitstream(
         Path | None, option("-o --output", "DIR", "The folder to write into. Default: ./BOARD.")
     ] = None,
     baud: Baud = DEFAULT_BAUD,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Build a bitstream that answers `predict --port` over the board's USB serial port."""
@@ -86,7 +91,8 @@ def bitstream(
     from rtl_gen.boards.catalogue import find_board
 
     target = find_board(board)
-    result = build_bitstream(Model.load(model_file).design, target, baud, output or Path(board))
+    design = Model.load(model_file).design
+    result = build_bitstream(design, target, baud, output or Path(board), force)
     ask = ["din-hw", "predict", str(model_file), "DATA", "--port", "DEVICE"]
     ask += ["--baud", str(baud)] * (baud != DEFAULT_BAUD)
     lines = [

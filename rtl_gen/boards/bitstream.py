@@ -12,7 +12,7 @@ from amaranth.lib import io
 
 from din_hw.base import progress
 from din_hw.base.errors import CheckError
-from din_hw.base.files import staged, write_files
+from din_hw.base.files import check_replaceable, has_mark, staged, write_files
 from din_hw.base.processes import telling_line
 from din_hw.design.graph import Design
 from rtl_gen.boards.catalogue import Board
@@ -22,7 +22,6 @@ from rtl_gen.tools.yowasp import run_yowasp
 
 # A line of nextpnr's "Device utilisation". It writes no report for a design that does not fit.
 _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%$", re.MULTILINE)
-_LOGIC_CELLS = ("ICESTORM_LC", "TRELLIS_COMB", "TRELLIS_FF")
 
 
 @dataclass(frozen=True)
@@ -40,16 +39,21 @@ class Bitstream:
     device_cells: int
 
 
-def build_bitstream(design: Design, board: Board, baud: int, folder: Path) -> Bitstream:
+def build_bitstream(
+    design: Design, board: Board, baud: int, folder: Path, force: bool = False
+) -> Bitstream:
     """Nothing is written into `folder` unless the design fits and meets timing."""
     platform, flow = board.platform(), board.flow
     clock_hz = round(platform.default_clk_frequency)
     clock_mhz = clock_hz / 1e6
-    verilog = link_verilog(design, clocks_per_bit(clock_hz, baud))
+    verilog = link_verilog(design, clocks_per_bit(clock_hz, board.adapter_hz, baud))
     source, bitstream = f"{NAME}.v", NAME + flow.suffix
+    kept = (bitstream, source, "nextpnr.log")
+    # Only the Verilog can carry a mark; the other two belong to it.
+    check_replaceable({folder / name: has_mark(folder / source) for name in kept}, force)
     with staged(folder) as outputs, tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         work = Path(scratch)
-        write_files(work, _pin_files(platform) | {source: verilog})
+        write_files(work, _pin_files(board, platform) | {source: verilog})
         script = f"read_verilog {source}; read_rtlil top.il; {flow.synth} -top top -json top.json"
         with progress.step(f"Synthesising for {board.name}"):
             run_yowasp("yosys", ["-q", "-p", script], work)
@@ -62,7 +66,6 @@ def build_bitstream(design: Design, board: Board, baud: int, folder: Path) -> Bi
                 f" clock is {clock_mhz:g} MHz. Train a smaller model"
             )
         run_yowasp(flow.packer, [*flow.packer_input, bitstream], work)
-        kept = (bitstream, source, "nextpnr.log")
         write_files(outputs, {name: (work / name).read_bytes() for name in kept})
     return Bitstream(
         board=board.name,
@@ -77,7 +80,7 @@ def build_bitstream(design: Design, board: Board, baud: int, folder: Path) -> Bi
     )
 
 
-def _pin_files(platform: Platform) -> dict[str, str]:
+def _pin_files(board: Board, platform: Platform) -> dict[str, str]:
     """The module `top`, which adds the pins and the power-on reset, and its constraints."""
     m = Module()
     uart = platform.request("uart", 0, dir="-")
@@ -88,24 +91,27 @@ def _pin_files(platform: Platform) -> dict[str, str]:
     m.d.sync += awake.eq(awake << 1 | 1)
     link = Definition(NAME, {"rst": 1, "rx": 1}, "clk")
     m.submodules.link = link.instance(rst=~awake[-1], rx=rx.i, tx=tx.o)
+    board.tie_off(m, platform)
     return dict(platform.prepare(m, "top", emit_src=False).files)
 
 
 def _route(board: Board, clock_mhz: float, work: Path) -> tuple[int, int]:
     """The logic cells that the design takes, and those that the part has."""
+    family = board.flow.family
+    assert family.placer
     arguments = [*board.part_flags, *board.flow.placer_files, "--json", "top.json", "--seed", "1"]
     arguments += ["--freq", str(clock_mhz), "--timing-allow-fail"]
     arguments += ["--report", "report.json", "--log", "nextpnr.log"]
     with progress.step(f"Placing and routing for {board.name}"):
-        routed = run_yowasp(board.flow.placer, arguments, work, check=False)
+        routed = run_yowasp(family.placer, arguments, work, check=False)
     use = {kind: (int(n), int(most)) for kind, n, most in _UTILISATION.findall(routed.stdout)}
     for kind, (needed, available) in use.items():
         if needed > available:
-            what = "logic cells" if kind in _LOGIC_CELLS else f"of {kind}"
+            what = "logic cells" if kind in family.logic_cells else f"of {kind}"
             raise CheckError(
                 f"the design does not fit {board.name}: it needs {needed:,} {what}, and the part"
                 f" has {available:,}. Train a smaller model, or choose a larger board"
             )
     if routed.returncode:
-        raise CheckError(f"{board.flow.placer} failed: {telling_line(routed.stdout)}")
-    return max(use[kind] for kind in _LOGIC_CELLS if kind in use)
+        raise CheckError(f"{family.placer} failed: {telling_line(routed.stdout)}")
+    return max(use[kind] for kind in family.logic_cells)

@@ -4,21 +4,30 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from amaranth.build import Platform
+from amaranth.hdl import Module
+from amaranth.lib import io
 from amaranth_boards import icebreaker, ulx3s
 
 from din_hw.base.errors import InputError
+from rtl_gen.tools.devices import ECP5, ICE40, Family
+
+_FT231X_HZ, _FT2232H_HZ = 3_000_000, 12_000_000
 
 
 @dataclass(frozen=True)
 class Flow:
     """A family's tools. Each reads the file `top.*` that the one before it wrote."""
 
-    synth: str
-    placer: str
+    family: Family
     placer_files: tuple[str, ...]
     packer: str
     packer_input: tuple[str, ...]
     suffix: str
+
+    @property
+    def synth(self) -> str:
+        """Unlike a core's tables, the link's buffers belong in block RAM."""
+        return self.family.synth.replace(" -nobram", "")
 
 
 @dataclass(frozen=True)
@@ -29,19 +38,21 @@ class Board:
     part_flags: tuple[str, ...]
     programmer: tuple[str, ...]
     """The command that loads a bitstream, but for the file's name."""
+    adapter_hz: int
+    """What its FTDI chip divides to make a baud rate."""
+    tie_off: Callable[[Module, Platform], None] = lambda m, platform: None
+    """Sets the pins that must not float."""
 
 
 _ICESTORM = Flow(
-    "synth_ice40",
-    "nextpnr-ice40",
+    ICE40,
     ("--pcf", "top.pcf", "--asc", "top.asc"),
     "icepack",
     ("top.asc",),
     ".bin",
 )
 _TRELLIS = Flow(
-    "synth_ecp5 -nodsp",
-    "nextpnr-ecp5",
+    ECP5,
     ("--lpf", "top.lpf", "--textcfg", "top.config"),
     "ecppack",
     ("--compress", "top.config"),
@@ -49,9 +60,22 @@ _TRELLIS = Flow(
 )
 
 
+def _keep_the_esp32_idle(m: Module, platform: Platform) -> None:
+    """With its GPIO0 low, the ULX3S's ESP32 may load a bitstream of its own over ours.
+
+    GPIO0 is pin L2 up to v3.0, and F1 from v3.1. F1 used to be the ESP32's enable, which other
+    parts may pull low, so it gets only the pull-up that amaranth-boards declares.
+    """
+    esp32 = platform.request("esp32", 0, dir="-")
+    m.submodules.l2 = l2 = io.Buffer("o", esp32.gpio0)
+    m.submodules.f1 = f1 = io.Buffer("o", esp32.en)
+    m.d.comb += [l2.o.eq(1), f1.oe.eq(0)]
+
+
 def _ulx3s(name: str, platform: Callable[[], Platform], size: str) -> Board:
     flags = (size, "--package", "CABGA381", "--speed", "6")
-    return Board(name, platform, _TRELLIS, flags, ("openFPGALoader", "-b", "ulx3s"))
+    programmer = ("openFPGALoader", "-b", "ulx3s")
+    return Board(name, platform, _TRELLIS, flags, programmer, _FT231X_HZ, _keep_the_esp32_idle)
 
 
 BOARDS = {
@@ -63,6 +87,7 @@ BOARDS = {
             _ICESTORM,
             ("--up5k", "--package", "sg48"),
             ("iceprog",),
+            _FT2232H_HZ,
         ),
         _ulx3s("ulx3s", ulx3s.ULX3S_12F_Platform, "--12k"),
         _ulx3s("ulx3s-25f", ulx3s.ULX3S_25F_Platform, "--25k"),

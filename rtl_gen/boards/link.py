@@ -16,6 +16,7 @@ NAME = "din_board"
 
 _FEWEST_CLOCKS_PER_BIT = 8
 _LARGEST_RATE_ERROR = 0.02
+_SLOWEST_ADAPTER_RATE = 183
 
 _HEADER = """\
 // {name}: the design {fingerprint} behind a serial link, written by din-hw {version}.
@@ -23,17 +24,33 @@ _HEADER = """\
 """
 
 
-def clocks_per_bit(clock_hz: int, baud: int) -> int:
+def clocks_per_bit(clock_hz: int, adapter_hz: int, baud: int) -> int:
     fastest = clock_hz // _FEWEST_CLOCKS_PER_BIT
     if not 0 < baud <= fastest:
         raise InputError(f"--baud takes 1 to {fastest} on this board, not {baud}")
     divisor = round(clock_hz / baud)
-    if abs(clock_hz - divisor * baud) > _LARGEST_RATE_ERROR * divisor * baud:
+    if not _agree(clock_hz / divisor, baud):
         raise InputError(
             f"this board's clock cannot make {baud} baud within {_LARGEST_RATE_ERROR:.0%}:"
             f" the nearest rate is {clock_hz // divisor}"
         )
+    if not _agree(clock_hz / divisor, made := _adapter_rate(adapter_hz, baud)):
+        raise InputError(
+            f"this board's USB serial chip would make {made:.0f} baud of {baud}, too far from the"
+            f" FPGA's {clock_hz // divisor}: choose another rate, such as 1000000"
+        )
     return divisor
+
+
+def _agree(rate: float, wanted: float) -> bool:
+    return abs(rate - wanted) <= _LARGEST_RATE_ERROR * wanted
+
+
+def _adapter_rate(adapter_hz: int, baud: int) -> float:
+    """An FTDI chip divides by 1, by 1.5, or in eighths from 2 up."""
+    steps = 8 if adapter_hz >= 2 * baud else 2
+    divisor = max(round(steps * adapter_hz / baud) / steps, 1)
+    return max(adapter_hz / divisor, _SLOWEST_ADAPTER_RATE)
 
 
 def link_verilog(design: Design, divisor: int) -> str:

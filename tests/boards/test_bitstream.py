@@ -1,5 +1,6 @@
 """Bitstreams by the real tools. No board has run one."""
 
+import re
 from dataclasses import replace
 from importlib.resources import files
 
@@ -13,8 +14,9 @@ from support import random_codes
 from din_hw import Model
 from din_hw.link.client import Link
 from din_hw.methods.paper.matrices import Leaf, from_matrices
+from rtl_gen.boards.bitstream import _pin_files
 from rtl_gen.boards.catalogue import BOARDS
-from rtl_gen.boards.link import link_verilog
+from rtl_gen.boards.link import clocks_per_bit, link_verilog
 from rtl_gen.tools.yowasp import run_yowasp
 
 
@@ -27,7 +29,10 @@ def coin_model(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("board", "clock_mhz", "divisor", "signature"),
-    [("icebreaker", 12, 104, b"\x7e\xaa\x99\x7e"), ("ulx3s", 25, 217, b"LFE5U-12F")],
+    [
+        ("icebreaker", 12, 104, b"\x7e\xaa\x99\x7e"),
+        pytest.param("ulx3s", 25, 217, b"LFE5U-12F", marks=pytest.mark.system),
+    ],
     ids=["icebreaker", "ulx3s"],
 )
 def test_a_bitstream_meets_timing_and_its_verilog_answers(
@@ -51,6 +56,7 @@ def test_a_bitstream_meets_timing_and_its_verilog_answers(
     assert answers.tolist() == model.simulate(codes).tolist()
 
 
+@pytest.mark.system
 def test_the_ice40_netlist_answers_with_its_block_rams(coin_model, tmp_path):
     model = Model.load(coin_model)
     (tmp_path / "link.v").write_text(link_verilog(model.design, DIVISOR))
@@ -81,6 +87,7 @@ class Tiny(ICEBreakerPlatform):
     )
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("changes", "complaint"),
     [
@@ -94,7 +101,7 @@ def test_a_failed_build_leaves_the_earlier_bitstream(
 ):
     monkeypatch.setitem(BOARDS, "icebreaker", replace(BOARDS["icebreaker"], **changes))
     (earlier := tmp_path / "din_board.bin").write_text("earlier")
-    built = din("bitstream", coin_model, "--board", "icebreaker", "-o", tmp_path)
+    built = din("bitstream", coin_model, "--board", "icebreaker", "-o", tmp_path, "--force")
     assert (built.status, built.out) == (1, "")
     assert complaint in built.err
     assert (list(tmp_path.iterdir()), earlier.read_text()) == ([earlier], "earlier")
@@ -106,6 +113,9 @@ def test_a_failed_build_leaves_the_earlier_bitstream(
         (["--board", "de10"], "choose icebreaker, ulx3s"),
         (["--board", "icebreaker", "--baud", 0], "1 to 1500000"),
         (["--board", "icebreaker", "--baud", 1_400_000], "nearest rate is 1333333"),
+        (["--board", "ulx3s", "--baud", 3_125_000], "chip would make 3000000"),
+        (["--board", "ulx3s", "--baud", 2_500_000], "chip would make 3000000"),
+        (["--board", "ulx3s", "--baud", 100], "chip would make 183"),
     ],
 )
 def test_bad_options_are_refused(din, coin_model, tmp_path, options, complaint):
@@ -113,3 +123,16 @@ def test_bad_options_are_refused(din, coin_model, tmp_path, options, complaint):
     assert refused.status == 2
     assert complaint in refused.err
     assert not (tmp_path / "out").exists()
+
+
+def test_the_usual_rates_suit_the_ulx3s():
+    rates = (9600, 115_200, 921_600, 1_000_000)
+    divisors = [clocks_per_bit(25_000_000, BOARDS["ulx3s"].adapter_hz, rate) for rate in rates]
+    assert divisors == [2604, 217, 27, 25]
+
+
+def test_gpio0_of_the_esp32_is_held_high_on_either_revision():
+    constraints = _pin_files(BOARDS["ulx3s"], BOARDS["ulx3s"].platform())["top.lpf"]
+    for site in ("L2", "F1"):
+        (port,) = re.findall(rf'LOCATE COMP ("\w+") SITE "{site}"', constraints)
+        assert re.search(rf"IOBUF PORT {port}.*PULLMODE=UP", constraints)
