@@ -1,13 +1,16 @@
 """The package as a user installs it: no extras, odd paths, and a `sim.py` of their own."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
+from support import plants
 
 PROJECT = Path(__file__).parents[1]
 PACKAGES = ("din_hw", "rtl_gen", "sim")
@@ -49,3 +52,21 @@ def test_the_demo_runs_from_a_wheel_that_was_built_from_a_git_url(tmp_path):
     assert summary.count("PASS") == summary.count("MHz") == 2
     assert (work / "din-hw-demo" / "paper" / "report.html").exists()
     run(venv / "bin" / "python", "-c", "from din_hw import *", cwd=work, env=env)
+
+
+def test_a_short_build_runs_on_the_lowest_declared_versions(tmp_path):
+    declared = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
+    # YoWASP adds a build number to its tool's version, so no release is the bound itself.
+    lowest = [
+        re.sub(r">=([^,]+).*", r"==\1.*" if line.startswith("yowasp") else r"==\1", line)
+        for line in declared
+    ]
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    python = tmp_path / "venv" / "bin" / "python"
+    run(python, "-m", "pip", "install", "--no-compile", *lowest, PROJECT)
+    plants(100).to_csv(tmp_path / "rows.csv", index=False)
+    din_hw = python.with_name("din-hw")
+    options = ["--max-luts", "8", "--no-synth", "-o", "out"]
+    assert "PASS" in run(din_hw, "build", "rows.csv", *options, cwd=tmp_path)
+    misused = subprocess.run([din_hw, "build", "--colour"], capture_output=True, text=True)
+    assert (misused.returncode, misused.stderr.count("\n")) == (2, 1)

@@ -1,8 +1,9 @@
 """The fixed-point simulator's inner loops. The tests hold a plain twin of each."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from din_hw.base.compiled import compiled
 
 Symbols = NDArray[np.int32]
 Words = NDArray[np.uint64]
@@ -10,7 +11,7 @@ Words = NDArray[np.uint64]
 _FEW_EDGES = 24  # up to here, comparing with every edge in SIMD beats a binary search
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def quantise(codes: NDArray[np.int64], edges: NDArray[np.int64], symbols: Symbols) -> Symbols:
     out = np.full(len(codes), symbols[0], np.int32)
     if len(edges) > _FEW_EDGES:
@@ -29,14 +30,14 @@ def quantise(codes: NDArray[np.int64], edges: NDArray[np.int64], symbols: Symbol
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def extend_sequence(words: Words, degree: int, tap: int) -> None:
     """Fill `words` from its first `degree` entries."""
     for index in range(len(words) - degree):
         words[index + degree] = words[index] ^ words[index + tap]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def draw_symbols(
     rows: Symbols, thresholds: Symbols, words: Words, offset: int, leap: int, bits: int
 ) -> Symbols:

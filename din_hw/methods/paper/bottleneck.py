@@ -1,8 +1,9 @@
 """One node, fitted by the information bottleneck: Blahut-Arimoto, equations (1) to (6)."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from din_hw.base.compiled import compiled
 
 Matrix = NDArray[np.float64]
 
@@ -54,7 +55,7 @@ def critical_beta(counts: NDArray[np.number]) -> float:
     return float(np.log(2) / max(np.linalg.norm(residual, 2) ** 2, _TINY))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def blahut_arimoto(
     weights: Matrix, posteriors: Matrix, start: Matrix, beta: float
 ) -> tuple[Matrix, float]:

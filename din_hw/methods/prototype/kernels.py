@@ -4,8 +4,9 @@ Points and centres are rows of symbols, and `ordered` and `mismatch` are as in `
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from din_hw.base.compiled import compiled
 
 Points = NDArray[np.int16]
 Indices = NDArray[np.intp]
@@ -15,7 +16,7 @@ _WINDOW = 0.08  # of the relative margin: rows further from the border than this
 _VOTE = 0.25  # a category's vote, beside a step along a line
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _distance(a: Points, b: Points, ordered: Points, mismatch: Points) -> int:
     total = np.int32(0)
     for axis in range(len(a)):
@@ -25,7 +26,7 @@ def _distance(a: Points, b: Points, ordered: Points, mismatch: Points) -> int:
     return int(total)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def nearest_two(
     points: Points, centres: Points, ordered: Points, mismatch: Points
 ) -> tuple[Indices, Indices, Indices]:
@@ -45,7 +46,7 @@ def nearest_two(
     return first, second, distances
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def middles(
     points: Points,
     groups: Indices,
@@ -73,7 +74,7 @@ def middles(
     return moved
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def refine(
     points: Points,
     labels: Indices,
