@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from din_hw.base.files import staged, write_files
+from din_hw.base.files import check_replaceable, has_mark, staged, write_files
 from din_hw.base.parallel import Workers
 from din_hw.data.samples import Samples
 from din_hw.methods.paper.experiment import Experiment
@@ -13,6 +13,7 @@ from din_hw.model.settings import PaperSettings, make_settings
 from din_hw.report import figures, plots
 
 TABLE, FIGURE = "table1.csv", "figure5.png"
+_TABLE_MARK = b"fixed_point_sensitivity,fixed_point_specificity"
 
 
 def settings(seed: int, levels: int) -> PaperSettings:
@@ -23,8 +24,15 @@ def settings(seed: int, levels: int) -> PaperSettings:
 
 
 def run(
-    samples: Samples, settings: PaperSettings, runs: int, workers: Workers, folder: Path
+    samples: Samples,
+    settings: PaperSettings,
+    runs: int,
+    workers: Workers,
+    folder: Path,
+    force: bool,
 ) -> dict[str, Any]:
+    is_ours = has_mark(folder / TABLE, _TABLE_MARK)  # the figure belongs to its table
+    check_replaceable({folder / name: is_ours for name in (TABLE, FIGURE)}, force)
     experiment = Experiment(samples, settings)
     with staged(folder) as scratch:
         rows = experiment.table(runs, workers)

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -40,10 +41,10 @@ class Workers:
         self, work: Callable[[Task], Result], tasks: Sequence[Task], description: str
     ) -> Iterator[tuple[int, Result]]:
         """Each task's index and result, as soon as it ends. Tasks must carry their own seeds."""
-        quietly = joblib.delayed(partial(_quietly, work, on_command_line.get()))
-        calls = (quietly(index, task) for index, task in enumerate(tasks))
         try:
-            with self._backend(len(tasks)), warnings.catch_warnings():
+            with self._backend(len(tasks)) as scratch, warnings.catch_warnings():
+                quietly = joblib.delayed(partial(_quietly, work, on_command_line.get(), scratch))
+                calls = (quietly(index, task) for index, task in enumerate(tasks))
                 warnings.filterwarnings("ignore", ".* tasks (which were|have been)")  # on Ctrl-C
                 # Batches would hold finished results back, and mapped arrays are read-only.
                 pool = joblib.Parallel(
@@ -55,15 +56,19 @@ class Workers:
             raise CheckError("a worker died, perhaps for want of memory: lower --jobs") from None
 
     @contextmanager
-    def _backend(self, tasks: int) -> Iterator[None]:
+    def _backend(self, tasks: int) -> Iterator[str | None]:
+        """Yields a folder for local workers' temporary files: an interruption kills them."""
         if self.scheduler is not None:
             with _cluster(self.scheduler):
-                yield
+                yield None
             return
         # Each process takes about 200 MB, and past the cores they add no speed.
         jobs = min(joblib.effective_n_jobs(self.jobs or -1), tasks, 2 * joblib.cpu_count())
-        with joblib.parallel_config("loky", n_jobs=jobs, initializer=_leave_ctrl_c_to_the_parent):
-            yield
+        with (
+            tempfile.TemporaryDirectory(prefix="din-hw-") as scratch,
+            joblib.parallel_config("loky", n_jobs=jobs, initializer=_leave_ctrl_c_to_the_parent),
+        ):
+            yield scratch if jobs > 1 else None
 
 
 @contextmanager
@@ -101,10 +106,12 @@ def _leave_ctrl_c_to_the_parent() -> None:
 
 
 def _quietly(
-    work: Callable[[Task], Result], as_flags: bool, index: int, task: Task
+    work: Callable[[Task], Result], as_flags: bool, scratch: str | None, index: int, task: Task
 ) -> tuple[int, Result]:
     """One task's advice and progress would bury the study's, and vary with the workers."""
     logging.disable(logging.WARNING)
+    if scratch:
+        tempfile.tempdir = scratch
     try:
         with progress.shown_by(progress.silent), spelt_as_flags(as_flags):
             return index, work(task)

@@ -1,7 +1,9 @@
 """Running outside tools so that none outlives an interruption."""
 
 import contextlib
+import os
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -23,7 +25,11 @@ def run_tool(
 
     A time-out is always a `CheckError`; with `check`, so is a non-zero exit status.
     """
-    with _child(command, folder, env) as process:
+    # A tool that is killed cannot remove its own temporary files, so it keeps them in ours.
+    with (
+        tempfile.TemporaryDirectory(prefix="din-hw-") as scratch,
+        _child(command, folder, {**(env or os.environ), "TMPDIR": scratch}) as process,
+    ):
         try:
             output, _ = process.communicate(timeout=timeout)
         except subprocess.TimeoutExpired:
@@ -42,7 +48,7 @@ def telling_line(output: str) -> str:
 
 @contextlib.contextmanager
 def _child(
-    command: Sequence[str], folder: Path, env: Mapping[str, str] | None
+    command: Sequence[str], folder: Path, env: Mapping[str, str]
 ) -> Iterator[subprocess.Popen[str]]:
     with subprocess.Popen(
         command,

@@ -81,7 +81,10 @@ def run(arguments: Sequence[str]) -> int:
         console.complain(str(error))
     except typer.TyperException as error:
         console.complain(f"{error.format_message()} (see --help)")
-    except BrokenPipeError:
+    except (BrokenPipeError, SystemExit) as error:
+        # Typer turns a closed pipe into exit status 1, which here means that a check failed.
+        if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except OSError as error:
@@ -92,9 +95,22 @@ def run(arguments: Sequence[str]) -> int:
     return 2
 
 
+def _unwind_when_told_to_end() -> None:
+    """As for Ctrl-C, tools are then stopped and half-made files removed."""
+    endings = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
+    def unwind(*_: object) -> None:
+        for number in endings:  # a closing terminal signals twice
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in endings:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, unwind)
+
+
 def main() -> None:
-    # Being told to end unwinds like Ctrl-C, so tools are stopped and half-made files removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _unwind_when_told_to_end()
     # Output is UTF-8 like our input, whatever the locale, so any label can be printed.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Annotated
 
 from din_hw.base.errors import InputError
+from din_hw.base.files import MODEL_MARK, check_replaceable, has_mark, write_files
 from din_hw.base.option_names import notices
 from din_hw.cli import console
 from din_hw.cli.board_commands import DEFAULT_BAUD, Baud, Port, Timeout
 from din_hw.cli.data_flags import ColumnFlags, ReadFlags
-from din_hw.cli.options import DataFile, Json, ModelFile, Simulator, given, option
+from din_hw.cli.options import DataFile, Force, Json, ModelFile, Simulator, given, option
 from din_hw.cli.training_flags import TrainFlags
 
 log = notices(__name__)
@@ -24,6 +25,7 @@ def train(
     training: TrainFlags,
     columns: ColumnFlags,
     reading: ReadFlags,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Train on every row of DATA, and write a model file."""
@@ -32,6 +34,8 @@ def train(
 
     if output.is_dir() or output.resolve() == data.resolve():
         raise InputError(f"cannot write the model to {output}: it is a folder, or the data file")
+    check_replaceable({output: has_mark(output, MODEL_MARK)}, force)
+    write_files(output.parent, {})  # refuses a folder that cannot be written, before any work
     trained = train_on(data, **given(training, columns, reading))
     trained.model.save(output)
     facts = trained.facts

@@ -10,7 +10,7 @@ from din_hw.base.errors import CheckError, InputError
 from din_hw.cli import console
 from din_hw.cli.core_flags import CoreFlags
 from din_hw.cli.data_flags import ColumnFlags, ReadFlags
-from din_hw.cli.options import DataFile, Device, Folder, Json, given, option
+from din_hw.cli.options import DataFile, Device, Folder, Force, Json, given, option
 from din_hw.cli.training_flags import TrainFlags
 from din_hw.cli.whole_job_commands import TestFile
 
@@ -44,6 +44,7 @@ def paper(
     levels: Annotated[
         int, option("--levels", "N", "The most bins of a numeric column; missing is one more.")
     ] = 469,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Run the kidney experiment of Franzese and Visintin: their Table 1 and Figure 5."""
@@ -59,7 +60,7 @@ def paper(
     settings = paper_study.settings(seed, levels)
     workers = Workers(**given(parallel))
     samples = DataOptions.take(given(reading)).training(data).samples
-    facts = paper_study.run(samples, settings, runs, workers, output)
+    facts = paper_study.run(samples, settings, runs, workers, output, force)
     console.show(facts, study_summaries.paper(facts, output), as_json)
 
 
@@ -75,7 +76,7 @@ def sweep(
         option(
             "--vary",
             "NAME=VALUES",
-            "threshold-bits, n-out, beta, levels, max-luts or prototypes, as in beta=2,5,20 or"
+            "Any training option that takes a number, as in max-luts=32,64 or"
             " n-out=2..6. Repeat it for a grid. Default: threshold-bits=1..8.",
         ),
     ] = None,
@@ -84,6 +85,7 @@ def sweep(
     device: Device = "hx8k",
     synth: Annotated[bool, option("--synth/--no-synth", None, "Measure each point's area.")] = True,
     route: Annotated[bool, option("--route", None, "Also place and route, to find Fmax.")] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Vary a setting, and give each point's accuracy, rounding error and area."""
@@ -92,7 +94,7 @@ def sweep(
 
     options = given(training, parallel, core_options, columns, reading)
     options |= {"test": test, "device": device, "synth": synth, "route": route}
-    facts = sweep(data, output, vary=vary, **options)
+    facts = sweep(data, output, vary=vary, force=force, **options)
     console.show(facts, study_summaries.sweep(facts, output), as_json)
     if failed := [row for row in facts["points"] if row["error"]]:
         first = f"{failed[0]['point']}: {failed[0]['error']}"

@@ -1,14 +1,19 @@
 """Ctrl-C or a full disk leaves earlier outputs whole, and no child process running."""
 
 import contextlib
+import os
 import resource
 import signal
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
-from support import DIN_HW
+from support import DIN_HW, plants
+
+from din_hw.base.files import write_files
 
 
 def contents(folder):
@@ -25,16 +30,31 @@ def wait_for_simulator(process):
     pytest.fail("the build ended before its simulator was seen")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+def stop_by_default():
+    """Background jobs ignore Ctrl-C, `nohup` ignores a hang-up, and children inherit both."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [
+        signal.SIGHUP,
+        pytest.param(signal.SIGINT, marks=pytest.mark.system),
+        pytest.param(signal.SIGTERM, marks=pytest.mark.system),
+    ],
+    ids=lambda stop: stop.name,
+)
 def test_an_interrupted_build(din, plants_file, plants_model, tmp_path, stop):
+    (scratch := tmp_path / "tmp").mkdir()
     din("generate", plants_model, "-o", tmp_path)
     before = contents(tmp_path)
     with subprocess.Popen(
         [DIN_HW, "build", plants_file, "--seed", "1", "-o", tmp_path],
         stderr=subprocess.PIPE,
         text=True,
-        # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        env=os.environ | {"TMPDIR": str(scratch)},
+        preexec_fn=stop_by_default,
     ) as process:
         family = wait_for_simulator(process)
         process.send_signal(stop)
@@ -63,3 +83,46 @@ def test_a_write_that_runs_out_of_room(din, plants_file, plants_model, tmp_path,
     assert result.returncode == 2
     assert "too large" in result.stderr.splitlines()[-1]
     assert contents(tmp_path) == before
+
+
+def test_a_tool_that_ignores_a_failed_write_is_found_out(tmp_path):
+    (tmp_path / "in.v").write_text(
+        "module m(input [15:0] a, output [15:0] y); assign y = a * a; endmodule"
+    )
+    script = "read_verilog in.v; techmap; write_verilog out.v"
+    program = f"""
+import pathlib, resource
+from rtl_gen.tools.yowasp import run_yowasp
+run_yowasp("yosys", ["-V"], pathlib.Path())
+resource.setrlimit(resource.RLIMIT_FSIZE, (70_000, 70_000))
+run_yowasp("yosys", ["-q", "-p", {script!r}], pathlib.Path())
+"""
+    result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert (tmp_path / "out.v").stat().st_size == 70_000
+    assert b"too large" in result.stderr
+
+
+def test_ctrl_c_among_the_last_renames_lets_them_finish(tmp_path, monkeypatch):
+    write_files(tmp_path, dict.fromkeys("abc", "old"))
+    rename = Path.replace
+
+    def interrupted(source, target):
+        rename(source, target)
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_files(tmp_path, dict.fromkeys("ab", "new"), stale=[tmp_path / "c"])
+    assert contents(tmp_path) == {tmp_path / "a": b"new", tmp_path / "b": b"new"}
+
+
+def test_a_closed_pipe_ends_quietly(plants_model, tmp_path):
+    plants(40_000).to_csv(tmp_path / "rows.csv", index=False)
+    command = [DIN_HW, "predict", plants_model, tmp_path / "rows.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"prediction\n"
+        process.stdout.close()
+        errors = process.stderr.read()
+    assert process.returncode == 128 + signal.SIGPIPE
+    assert b"pipe" not in errors

@@ -3,7 +3,9 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -29,6 +31,7 @@ def files_in(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
+@pytest.mark.system
 def test_any_workers_give_the_same_bytes(din, kidney_file, plants_file, tmp_path):
     studies = {
         "paper": [kidney_file, "--runs", 5],
@@ -70,6 +73,7 @@ def test_a_worker_that_dies_is_one_clear_line():
         list(Workers(2).each(os._exit, [1, 1], "Dying"))
 
 
+@pytest.mark.system
 def test_a_cluster_that_cannot_work_is_refused(monkeypatch):
     def run(address):
         return list(Workers(scheduler=address).each(abs, [1], "Waiting"))
@@ -87,13 +91,21 @@ def test_a_cluster_that_cannot_work_is_refused(monkeypatch):
             run(cluster.scheduler_address)
 
 
+def test_a_killed_worker_leaves_no_temporary_folder():
+    folders = dict(Workers(2).each(tempfile.mkdtemp, ["a", "b"], "Littering"))
+    assert [Path(folder).exists() for folder in folders.values()] == [False, False]
+
+
+@pytest.mark.system
 def test_ctrl_c_keeps_finished_points_and_leaves_no_process(plants_file, tmp_path):
     command = [sys.executable, "-c", "from din_hw.cli.main import main; main()", "sweep"]
     options = ["--vary", "levels=2..1000", "--no-synth", "--jobs", "2", "-o", tmp_path]
+    (scratch := tmp_path / "tmp").mkdir()
     with subprocess.Popen(
         [*command, plants_file, *options],
         stderr=subprocess.PIPE,
         text=True,
+        env=os.environ | {"TMPDIR": str(scratch)},
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
@@ -107,5 +119,6 @@ def test_ctrl_c_keeps_finished_points_and_leaves_no_process(plants_file, tmp_pat
     rows = (tmp_path / "sweep.csv").read_text().splitlines()[1:]
     assert 2 <= len(rows) < 999
     assert all((tmp_path / "models" / f"{row.split(',')[0]}.json").is_file() for row in rows)
+    assert not list(scratch.iterdir())
     _, alive = psutil.wait_procs(family, timeout=2)
     assert all(member.status() == psutil.STATUS_ZOMBIE for member in alive)

@@ -9,13 +9,11 @@ from typing import Any
 
 from din_hw.base.errors import InputError
 from din_hw.base.option_names import flag, on_command_line
-from din_hw.model.settings import PaperSettings, Settings, make_settings
+from din_hw.model.settings import METHODS, PaperSettings, Settings, make_settings
 
 MAX_POINTS = 1000
 
 _DEFAULT = "threshold-bits=1..8"
-VARIABLE = ("threshold_bits", "n_out", "beta", "levels", "max_luts", "prototypes")
-"""The settings that are numbers."""
 
 Vary = str | Sequence[str] | Mapping[str, Any] | None
 
@@ -30,6 +28,17 @@ class Point:
         """Such as `n-out-3_beta-2.5`."""
         parts = (f"{dashed(name)}-{value_text(value)}" for name, value in self.varied.items())
         return "_".join(parts)
+
+
+def numeric_settings() -> list[str]:
+    """What a sweep can vary."""
+    names = (
+        name
+        for kind in METHODS.values()
+        for name, schema in kind.model_json_schema()["properties"].items()
+        if any(form.get("type") in ("integer", "number") for form in schema.get("anyOf", [schema]))
+    )
+    return [name for name in dict.fromkeys(names) if name != "seed"]
 
 
 def dashed(name: str) -> str:
@@ -72,8 +81,8 @@ def _axis(text: str) -> tuple[str, list[str]]:
     """A setting's name, and its values."""
     spelled, _, listed = text.partition("=")
     name = spelled.strip().lstrip("-").replace("-", "_").lower()
-    if name not in VARIABLE:
-        names = map(dashed, VARIABLE) if on_command_line.get() else VARIABLE
+    if name not in (variable := numeric_settings()):
+        names = map(dashed, variable) if on_command_line.get() else variable
         raise InputError(f"--vary cannot vary {spelled!r}: choose {', '.join(names)}")
     values: list[str] = []
     for item in map(str.strip, listed.split(",")):

@@ -12,7 +12,7 @@ from din_hw.api.sweep import findings, plot
 from din_hw.api.sweep.grid import Point, Vary, make_grid
 from din_hw.api.sweep.points import Row, SweepSetup
 from din_hw.base.errors import InputError
-from din_hw.base.files import write_file, write_files
+from din_hw.base.files import MODEL_MARK, check_replaceable, has_mark, write_file, write_files
 from din_hw.base.option_names import notices
 from din_hw.base.parallel import Workers
 from din_hw.report import figures
@@ -22,6 +22,7 @@ from rtl_gen.tools.devices import find_device
 log = notices(__name__)
 
 TABLE, PLOT, MODELS = "sweep.csv", "sweep.png", "models"
+_TABLE_MARK = b",accuracy,expected_accuracy,float_accuracy,"
 
 
 def sweep(
@@ -33,6 +34,7 @@ def sweep(
     device: str = "hx8k",
     synth: bool = True,
     route: bool = False,
+    force: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Train and measure a model for each value in `vary`, such as `{"max_luts": [32, 64]}`.
@@ -43,22 +45,37 @@ def sweep(
     data_options, core_options = DataOptions.take(options), take(CoreOptions, options)
     workers = take(Workers, options)
     points = make_grid(options, vary)
-    core_options.check_settings(points[0].settings)
+    for point in points:
+        core_options.check_settings(point.settings)
     if synth:
         find_device(device)
     elif route:
         raise InputError("--route needs synthesis: leave out --no-synth")
+    folder = None if output is None else Path(output)
+    if folder:
+        _check_folder(folder, points, force)
     split = data_options.split(data, test, points[0].settings.seed)
     setup = SweepSetup(split, core_options, device if synth else None, route)
-    return _run(setup, points, workers, None if output is None else Path(output))
+    return _run(setup, points, workers, folder)
+
+
+def _model_file(point: Point) -> str:
+    return f"{MODELS}/{point.name}.json"
+
+
+def _check_folder(folder: Path, points: Sequence[Point], force: bool) -> None:
+    is_ours = has_mark(folder / TABLE, _TABLE_MARK)  # the plot belongs to its table
+    models = {
+        path: has_mark(path, MODEL_MARK) for path in (folder / _model_file(p) for p in points)
+    }
+    check_replaceable({folder / TABLE: is_ours, folder / PLOT: is_ours, **models}, force)
+    write_files(folder, {})  # refuses a folder that cannot be written
 
 
 def _run(
     setup: SweepSetup, points: Sequence[Point], workers: Workers, folder: Path | None
 ) -> dict[str, Any]:
     """Each point is saved as it ends, so an interruption loses only those still running."""
-    if folder:
-        write_files(folder, {})  # refuses a folder that cannot be written, before any work
     varied = list(points[0].varied)
     done: dict[int, Row] = {}
     rows: list[Row] = []
@@ -66,13 +83,13 @@ def _run(
         for index, (row, model_text) in workers.each(setup.measure, points, "Sweeping"):
             files = {}
             if folder and model_text is not None:
-                row["model"] = f"{MODELS}/{row['point']}.json"
+                row["model"] = _model_file(points[index])
                 files[row["model"]] = model_text
             done[index] = row
             ordered = [done[number] for number in sorted(done)]
             findings.mark_front(ordered)
             if folder:
-                write_files(folder, {**files, TABLE: _csv(ordered)})
+                write_files(folder, {**files, TABLE: _csv(ordered)}, stale=[folder / PLOT])
             rows = ordered
     finally:
         if folder and rows:

@@ -1,0 +1,59 @@
+"""No command replaces a file that din-hw did not write, unless it is empty or --force is given."""
+
+import os
+
+import pytest
+
+
+@pytest.fixture
+def commands(din, plants_file, plants_model, kidney_file, tmp_path):
+    def image(folder):
+        din("generate", plants_model, "-o", tmp_path / "core", "--reloadable")
+        return ["image", plants_model, "--core", tmp_path / "core", "-o", folder]
+
+    sweep = ["sweep", plants_file, "--vary", "n-out=2", "--no-synth", "-o"]
+    return {
+        "train": lambda folder: ["train", plants_file, "-o", folder / "m.json"],
+        "sweep": lambda folder: [*sweep, folder],
+        "paper": lambda folder: ["paper", kidney_file, "--runs", 1, "--jobs", 1, "-o", folder],
+        "image": image,
+    }
+
+
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        ("train", ["m.json"]),
+        ("sweep", ["sweep.png", "models/n-out-2.json", "sweep.csv"]),
+        ("paper", ["figure5.png", "table1.csv"]),
+        ("image", ["din_core_image.hex", "din_core_image.h"]),
+    ],
+)
+def test_a_file_in_the_way_is_kept_until_forced(din, commands, tmp_path, command, names):
+    line = commands[command](tmp_path / "out")
+    for name in names:
+        (mine := tmp_path / "out" / name).parent.mkdir(parents=True, exist_ok=True)
+        mine.write_text("mine")
+        refused = din(*line)
+        assert (refused.status, mine.read_text()) == (2, "mine")
+        assert name in refused.err and "--force" in refused.err
+        mine.write_text("")
+    mine.write_text("mine")
+    assert din(*line, "--force").status == 0
+    assert mine.read_text() != "mine"
+    assert din(*line).status == 0
+
+
+def test_an_empty_file_is_replaced_but_never_a_pipe_or_the_data(din, plants_file, tmp_path):
+    (tmp_path / "empty").touch()
+    assert din("train", plants_file, "-o", tmp_path / "empty").status == 0
+    os.mkfifo(tmp_path / "pipe")
+    for output in (tmp_path / "pipe", plants_file):
+        assert din("train", plants_file, "-o", output, "--force").status == 2
+
+
+@pytest.mark.parametrize("name", ["din_board.v", "din_board.bin", "nextpnr.log"])
+def test_a_bitstream_spares_a_users_own(din, plants_model, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    refused = din("bitstream", plants_model, "--board", "icebreaker", "-o", tmp_path)
+    assert (refused.status, (tmp_path / name).read_text()) == (2, "mine")
