@@ -12,6 +12,7 @@ import pandas as pd
 from din_hw.data.dataframes import encode_frame, infer_layout
 from din_hw.data.samples import Samples
 from din_hw.design.cells import Adder, Argmax, Distance, HardNode, Mixer, Quantiser
+from din_hw.design.endings import with_score, with_value
 from din_hw.design.graph import Design
 from din_hw.design.layout import CategoryField, Layout, NumberField
 from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
@@ -139,3 +140,23 @@ def random_hard_model(seed):
     return Model(
         target="y", settings=CompactSettings(), design=design, reference=ScoreSoftmax(scale=1)
     )
+
+
+def weighted_sum(weights=(1, 1, 2, 4, 7)):
+    """A layout of 3-bit fields, and cells that add a weight for each field that is 3 or more."""
+    layout = Layout(fields=[NumberField(name=f"x{k}", width=3) for k in range(len(weights))])
+    cells = []
+    for k, weight in enumerate(weights):
+        test = Quantiser(name=f"quantiser_{k}", field=k, edges=(3,), symbols=(0, 1))
+        table = {"n_out": weight + 1, "table": (0, weight)}
+        cells += [test, HardNode(name=f"node_{k}", inputs=(test.name,), **table)]
+    return layout, [*cells, Adder(name="adder_0", inputs=tuple(c.name for c in cells[1::2]))]
+
+
+def score_design(threshold=6, **options):
+    layout, cells = weighted_sum(**options)
+    return with_score(layout, ("quiet", "alarm"), cells, threshold)
+
+
+def value_design(width=None, **options):
+    return with_value(*weighted_sum(**options), scale=0.25, bias=-1.5, width=width)

@@ -43,6 +43,32 @@ class Quantiser(Frozen):
         return max(self.symbols) + 1
 
 
+class Control(Frozen):
+    """Emits what the port `threshold` held when the sample was taken."""
+
+    kind: Literal["control"] = "control"
+    name: Literal["control_threshold"] = "control_threshold"
+    width: int = Field(ge=1, le=limits.MAX_OUTPUT_BITS)
+    default: NonNegativeInt
+    """What software takes, and what the datasheet advises. The core itself has no default."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.default < 2**self.width, f"{self.name}: the default is too wide for the port")
+        return self
+
+    @property
+    def port(self) -> str:
+        return self.name.removeprefix("control_")
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ()
+
+    def alphabet(self, sizes: Sequence[int] = ()) -> int:
+        return 1 << self.width
+
+
 class Mixer(Frozen):
     """Joins symbols without loss, the first as the lowest digit: a + N_a * b, equation (7)."""
 
@@ -182,7 +208,7 @@ class Argmax(Frozen):
 
 
 Cell = Annotated[
-    Quantiser | Mixer | RandomNode | HardNode | Adder | Distance | Argmax,
+    Quantiser | Control | Mixer | RandomNode | HardNode | Adder | Distance | Argmax,
     Field(discriminator="kind"),
 ]
 

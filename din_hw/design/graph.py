@@ -2,40 +2,52 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from din_hw.base import limits
-from din_hw.base.frozen import Frozen, require
-from din_hw.design.cells import Cell, HardNode, Mixer, Quantiser, RandomNode
-from din_hw.design.layout import Layout
+from din_hw.base.frozen import Frozen, require, since_format_2
+from din_hw.design.cells import Argmax, Cell, Control, HardNode, Mixer, Quantiser, RandomNode
+from din_hw.design.layout import Layout, bits_for
 from din_hw.design.lfsr import Lfsr
+from din_hw.design.outputs import Output, ScoreOutput, ValueOutput
 
 _MAX_ALPHABET = 2**24
 
 
+def alphabets_of(cells: Iterable[Cell]) -> dict[str, int]:
+    sizes: dict[str, int] = {}
+    for cell in cells:
+        require(cell.name not in sizes, f"two cells are called {cell.name}")
+        for name in cell.inputs:
+            require(name in sizes, f"{cell.name} reads {name!r}, which is no earlier cell")
+        sizes[cell.name] = cell.alphabet([sizes[name] for name in cell.inputs])
+        require(sizes[cell.name] <= _MAX_ALPHABET, f"{cell.name} has too many symbols")
+    return sizes
+
+
 class Design(Frozen):
-    """A feed-forward graph of cells, each after its inputs. The last emits the class index."""
+    """A feed-forward graph of cells, each after its inputs.
+
+    The last emits the class index, or in a design with no classes the code of a value.
+    """
 
     layout: Layout
-    classes: tuple[str, ...] = Field(min_length=2, max_length=limits.MAX_CLASSES)
+    classes: tuple[str, ...] = Field(max_length=limits.MAX_CLASSES)
+    output: Annotated[ScoreOutput | ValueOutput, Field(discriminator="kind")] | None = (
+        since_format_2()
+    )
     sources: tuple[Lfsr, ...] = ()
     cells: tuple[Cell, ...] = Field(min_length=1)
 
     @cached_property
     def alphabets(self) -> dict[str, int]:
         """How many symbols each cell can emit, by name."""
-        sizes: dict[str, int] = {}
-        for cell in self.cells:
-            require(cell.name not in sizes, f"two cells are called {cell.name}")
-            for name in cell.inputs:
-                require(name in sizes, f"{cell.name} reads {name!r}, which is no earlier cell")
-            sizes[cell.name] = cell.alphabet([sizes[name] for name in cell.inputs])
-            require(sizes[cell.name] <= _MAX_ALPHABET, f"{cell.name} has too many symbols")
-        return sizes
+        return alphabets_of(self.cells)
 
     def input_sizes(self, cell: Cell) -> tuple[int, ...]:
         return tuple(self.alphabets[name] for name in cell.inputs)
@@ -49,6 +61,29 @@ class Design(Frozen):
     @property
     def root(self) -> Cell:
         return self.cells[-1]
+
+    @property
+    def score(self) -> ScoreOutput | None:
+        return self.output if isinstance(self.output, ScoreOutput) else None
+
+    @property
+    def value(self) -> ValueOutput | None:
+        return self.output if isinstance(self.output, ValueOutput) else None
+
+    @property
+    def outputs(self) -> list[Output]:
+        """In an answer word, each starts on a byte."""
+        if self.value:
+            return [Output("value", self.root.name, 0, self.value.width)]
+        outputs = [Output("class", self.root.name, 0, bits_for(len(self.classes)))]
+        if self.score:
+            cell = self.root.inputs[0]
+            outputs.append(Output("score", cell, 8, bits_for(self.alphabets[cell])))
+        return outputs
+
+    @property
+    def controls(self) -> list[Control]:
+        return [cell for cell in self.cells if isinstance(cell, Control)]
 
     @property
     def is_random(self) -> bool:
@@ -75,13 +110,29 @@ class Design(Frozen):
             require(readers[name], f"nothing reads {name}")
         self._check_quantisers()
         self._check_draws()
-        require(self._highest_answer() < len(self.classes), "the last cell emits an unknown class")
+        self._check_outputs()
         if self.is_random:
             # Otherwise two cells would share a draw's outcome, and equation (12) would not hold.
             parts = Quantiser | Mixer | RandomNode | HardNode
             is_tree = max(readers.values()) == 1 and all(isinstance(c, parts) for c in self.cells)
             require(is_tree, "random nodes belong in a tree of nodes and mixers")
         return self
+
+    def _check_outputs(self) -> None:
+        root, classes, controls = self.root, len(self.classes), self.controls
+        require(not (self.output and self.is_random), "random nodes can give only a class")
+        require(bool(controls) == bool(self.score), "a score and a threshold go together")
+        if self.value:
+            require(not classes, "a design that gives a value has no classes")
+            require(self._highest_answer() < 2**self.value.width, "the value overflows its port")
+            return
+        require(classes >= 2, "a classifier needs at least 2 classes")
+        require(self._highest_answer() < classes, "the last cell emits an unknown class")
+        if self.score:
+            compares = isinstance(root, Argmax) and (root.labels, root.smallest) == ((1, 0), False)
+            compares = compares and classes == 2 and root.inputs[1] == controls[0].name
+            require(compares, "the last cell must compare the score with the threshold")
+            require(controls[0].width == self.outputs[1].width, "the threshold has another width")
 
     def _check_quantisers(self) -> None:
         for cell in self.quantisers:

@@ -9,6 +9,7 @@ from din_hw.design.cells import (
     Adder,
     Argmax,
     Cell,
+    Control,
     Distance,
     HardNode,
     Mixer,
@@ -25,19 +26,39 @@ _BLOCK = 8192
 
 _Step = Callable[[Codes, list[Symbols], dict[str, Words]], Symbols]
 
-
-def simulate(design: Design, codes: Codes) -> Symbols:
-    """The class index for each row, when the rows are sent in order after a reset."""
-    return trace(design, codes, [design.root.name])[design.root.name]
+Threshold = int | Symbols | None
+"""Of a score: one for all rows, one for each, or None for the design's default."""
 
 
-def trace(design: Design, codes: Codes, names: Iterable[str] | None = None) -> dict[str, Symbols]:
+def simulate(design: Design, codes: Codes, threshold: Threshold = None) -> Symbols:
+    """Each row's class index or value code, when the rows are sent in order after a reset."""
+    return trace(design, codes, [design.root.name], threshold)[design.root.name]
+
+
+def simulate_scores(design: Design, codes: Codes) -> Symbols:
+    cell = design.outputs[1].cell
+    return trace(design, codes, [cell])[cell]
+
+
+def answer_words(design: Design, codes: Codes, threshold: Threshold = None) -> Symbols:
+    """All outputs in one word for each row. Of a classifier, that is the class index."""
+    symbols = trace(design, codes, [output.cell for output in design.outputs], threshold)
+    parts = [symbols[output.cell] << output.offset for output in design.outputs]
+    return np.sum(parts, axis=0, dtype=np.int32)
+
+
+def trace(
+    design: Design, codes: Codes, names: Iterable[str] | None = None, threshold: Threshold = None
+) -> dict[str, Symbols]:
     """The symbols that the named cells (default: all) emit for each row."""
     wanted = design.alphabets if names is None else names
     kept = {name: np.empty(len(codes), np.int32) for name in wanted}
     steps = [_compile(design, cell) for cell in design.cells]
     last_reader = {name: cell.name for cell in design.cells for name in cell.inputs}
     streams = {source.name: _blocks(source, min(len(codes), _BLOCK)) for source in design.sources}
+    for control in design.controls:
+        port = np.full(len(codes), control.default if threshold is None else threshold, np.uint64)
+        streams[control.name] = iter(np.split(port, range(_BLOCK, len(codes), _BLOCK)))
     for start in range(0, len(codes), _BLOCK):
         block = codes[start : start + _BLOCK]
         words = {name: next(stream) for name, stream in streams.items()}
@@ -84,6 +105,8 @@ def _compile(design: Design, cell: Cell) -> _Step:
     match cell:
         case Quantiser():
             return lambda block, inputs, words: quantise_column(cell, block)
+        case Control():
+            return lambda block, inputs, words: words[cell.name].astype(np.int32)
         case Mixer():
             return lambda block, inputs, words: mix(inputs, sizes)
         case RandomNode():

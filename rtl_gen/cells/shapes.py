@@ -189,3 +189,12 @@ class MixerShape(Shape):
                 total = sum((mixed.shift_left(bit) for bit in shifts), digit)
                 mixed = wire(m, total[: bits_for(count)], "mixed")
         return mixed
+
+
+@dataclass(frozen=True)
+class ControlShape(MixerShape):
+    """`out` is `in_0`, a port of the core, which the pipeline then carries with its sample."""
+
+    @property
+    def title(self) -> str:
+        return f"control_w{self.output_width}"

@@ -7,6 +7,7 @@ from din_hw.design.cells import (
     Adder,
     Argmax,
     Cell,
+    Control,
     Distance,
     HardNode,
     Mixer,
@@ -16,7 +17,14 @@ from din_hw.design.cells import (
 from din_hw.design.graph import Design
 from din_hw.design.layout import CategoryField, InputField
 from rtl_gen.cells.arithmetic import AdderShape, ArgmaxShape, DistanceShape
-from rtl_gen.cells.shapes import EdgeShape, MixerShape, RandomNodeShape, Shape, TableShape
+from rtl_gen.cells.shapes import (
+    ControlShape,
+    EdgeShape,
+    MixerShape,
+    RandomNodeShape,
+    Shape,
+    TableShape,
+)
 
 _WIDEST_TABLE_QUANTISER = 6  # bits; a wider number is compared with its edges
 
@@ -42,6 +50,8 @@ def bind(design: Design, cell: Cell) -> Binding:
     match cell:
         case Quantiser():
             return _bind_quantiser(cell, design.layout.fields[cell.field])
+        case Control():
+            return Binding(ControlShape((cell.alphabet(),)))
         case Mixer():
             return Binding(MixerShape(sizes))
         case RandomNode():
