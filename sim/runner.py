@@ -8,14 +8,17 @@ from xml.etree import ElementTree
 
 from din_hw.base import progress
 from din_hw.base.errors import CheckError
-from din_hw.base.files import write_file
 from din_hw.base.processes import run_tool, telling_line
 from rtl_gen.core.folder import CoreFolder
 from sim.job import JOB_FILE, RECORD_FILE, Burst, Job, Record, fetch, store
 from sim.simulators import find_simulator
+from sim.waveforms import keep_waveform, waveform_name
 
 # cocotb takes these from the environment, and acts differently under pytest.
-_FOREIGN_VARIABLES = ("COCOTB_", "PYTEST_", "GPI_", "PYGPI_", "WAVES", "GUI", "SIM_CMD_")
+_FOREIGN_VARIABLES = (
+    *("COCOTB_", "PYTEST_", "GPI_", "PYGPI_", "SIM_CMD_"),
+    *("WAVES", "GUI", "COVERAGE", "RANDOM_SEED"),
+)
 
 
 def run_bench(
@@ -32,6 +35,7 @@ def run_bench(
     manifest = core.manifest
     env = {k: v for k, v in os.environ.items() if not k.startswith(_FOREIGN_VARIABLES)}
     env["PATH"] = os.pathsep.join([str(programs), env.get("PATH", os.defpath)])
+    env["COCOTB_REWRITE_ASSERTION_FILES"] = ""  # or cocotb would load every plugin of pytest
     samples = sum(len(burst.words) for burst in bursts)
     with tempfile.TemporaryDirectory(prefix="din-hw-", dir=_scratch_home(simulator)) as scratch:
         folder = Path(scratch)
@@ -57,18 +61,13 @@ def run_bench(
             output = run_tool(title, command, folder, env=env, timeout=patience, check=False).stdout
         for dump in folder.glob(waveform_name("*", simulator)) if waves else ():
             assert waves is not None
-            write_file(waves, dump.read_bytes())
+            keep_waveform(dump, waves)
         if not ((folder / "results.xml").exists() and (folder / RECORD_FILE).exists()):
             reason = telling_line(output)
             for copy, original in copies.items():
                 reason = reason.replace(str(folder / copy), original)
             raise CheckError(f"the simulation did not run: {reason}")
         return fetch(folder / RECORD_FILE), bench_failure(folder / "results.xml")
-
-
-def waveform_name(top: str, simulator: str) -> str:
-    # Verilator writes FST only where the headers of zlib and LZ4 are installed.
-    return f"{top}.vcd" if simulator == "verilator" else f"{top}.fst"
 
 
 def _scratch_home(simulator: str) -> str | None:

@@ -4,10 +4,12 @@ import asyncio
 import os
 import re
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
+from find_libpython import find_libpython
 
 from din_hw.base import progress
 from din_hw.base.cache import cache_folder
@@ -24,6 +26,7 @@ _INSTALL_HINT = "install it with `apt install iverilog` or `brew install icarus-
 
 def find_simulator(name: str) -> tuple[Path, str]:
     """The simulator's folder of programs, and its name and version."""
+    _check_libpython()
     if name == "icarus":
         program = Path(shutil.which("iverilog") or _cached_icarus())
         banner = run_tool("iverilog", [str(program), "-V"], program.parent, check=False).stdout
@@ -32,6 +35,15 @@ def find_simulator(name: str) -> tuple[Path, str]:
     if name == "verilator":
         return _verilator()
     raise InputError(f"unknown simulator {name!r}: choose icarus or verilator")
+
+
+def _check_libpython() -> None:
+    if not (os.environ.get("LIBPYTHON_LOC") or find_libpython()):
+        package = "libpython{}.{}".format(*sys.version_info)
+        raise CheckError(
+            "nothing was simulated: cocotb needs Python's shared library. On Debian or Ubuntu,"
+            f" install it with `apt install {package}`"
+        )
 
 
 def _verilator() -> tuple[Path, str]:

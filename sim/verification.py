@@ -28,6 +28,7 @@ from sim.job import Burst, BurstRecord
 from sim.runner import run_bench
 from sim.simulators import find_simulator
 from sim.traffic import LAW_DRAWS, least_certain_rows, plan_trials
+from sim.waveforms import check_waveform
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def verify(
     simulator: str = "icarus",
     waves: str | PathLike[str] | None = None,
     netlist: bool = False,
+    force: bool = False,
 ) -> Verification:
     """Simulate `model`'s Verilog on `data`: a file, a data frame or an array of raw values.
 
@@ -73,6 +75,8 @@ def verify(
     `netlist` also simulates the iCE40 netlist. The result is true if every check passed.
     """
     require_model(model)
+    if waves:
+        check_waveform(Path(waves), force)
     rows = model.read_rows(data, labels="optional" if labels is None else "ignore")
     codes = rows.codes
     indices = rows.labels if labels is None else class_indices(labels, model.classes, len(codes))

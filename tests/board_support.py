@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import serial
+from support import icarus_programs
 
 from din_hw.link import frames
-from sim.simulators import find_simulator
 
 DIVISOR = 8
 STOP_BIT = 0x100
@@ -36,7 +36,7 @@ class SimulatedBoard:
 
 @contextmanager
 def simulated_board(verilog, folder, divisor=DIVISOR):
-    programs, _ = find_simulator("icarus")
+    programs = icarus_programs()
     (folder / "board.v").write_text(verilog)
     bench = Path(__file__).parent / "boards" / "serial_bench.v"
     timing = {"BIT": 20 * divisor, "SILENCE": 20 * (12 * divisor + 600)}

@@ -2,7 +2,10 @@
 
 import json
 import math
+import shlex
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +22,7 @@ from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
 from din_hw.model import Model
 from din_hw.model.calibration import ScoreSoftmax
 from din_hw.model.settings import CompactSettings
+from sim.simulators import find_simulator
 
 DIN_HW = str(Path(sys.executable).with_name("din-hw"))
 
@@ -31,6 +35,26 @@ class Outcome(NamedTuple):
     @property
     def json(self):
         return json.loads(self.out)
+
+
+@cache
+def _linked_icarus():
+    """iverilog gives its own folder to a shell without quotes, so it gets a link to that."""
+    programs, folder = find_simulator("icarus")[0], tempfile.TemporaryDirectory()
+    place = Path(folder.name)
+    (place / "vvp").symlink_to(programs / "vvp")
+    command = [str(programs / "iverilog")]
+    if (parts := programs.parent / "lib" / "ivl").is_dir():
+        (place / "ivl").symlink_to(parts)
+        command += ["-B", str(place / "ivl")]
+    (place / "iverilog").write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    (place / "iverilog").chmod(0o755)
+    return folder
+
+
+def icarus_programs():
+    """A folder with `iverilog` and `vvp`, which work even if the cache's path has a space."""
+    return Path(_linked_icarus().name)
 
 
 def plants(rows=400, seed=0):

@@ -15,7 +15,7 @@ import numpy as np
 from din_hw.api.options import take
 from din_hw.api.training import Trained
 from din_hw.base.errors import CheckError, InputError
-from din_hw.base.files import write_file
+from din_hw.base.files import check_replaceable, write_file
 from din_hw.base.option_names import flag
 from din_hw.data.load import Training, source_name
 from din_hw.data.options import ReadOptions
@@ -27,6 +27,7 @@ from din_hw.version import __version__
 from rtl_gen.core.core import Core
 from rtl_gen.core.folder import core_folder
 from rtl_gen.core.options import CoreOptions
+from rtl_gen.deliver.folder import REPORT, is_result
 from rtl_gen.synthesis import Synthesis, synthesise_core
 from rtl_gen.tools.devices import find_device
 from rtl_gen.tools.yowasp import tool_version
@@ -34,8 +35,6 @@ from rtl_gen.tools.yowasp import tool_version
 # `sim` is imported only where it is needed, since a user's own sim.py may hide it.
 if TYPE_CHECKING:
     from sim.verification import Verification
-
-_REPORT_MARK = b"din-hw report</title>"
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,7 @@ class BuildOptions:
     synth: bool = True
     simulator: str = "icarus"
     waves: bool = False
+    force: bool = False
 
     def __post_init__(self) -> None:
         if self.synth:
@@ -129,8 +129,8 @@ def assess(
     folder: Path | None = None,
 ) -> Build:
     """`scratch` holds the core as delivered, on its way into `folder`."""
-    from sim.runner import waveform_name
     from sim.verification import verify_core
+    from sim.waveforms import waveform_name
 
     dump = waveform_name(core.name, options.simulator)
     with core_folder(scratch or core) as sources:
@@ -160,8 +160,7 @@ def write_report(
     build_options, path = take(BuildOptions, options), Path(output)
     for name in options:
         raise InputError(f"unknown option {flag(name)}")
-    if path.is_file() and path.stat().st_size and _REPORT_MARK not in path.read_bytes():
-        raise InputError(f"{path} is in the way, and is no report: move it, or choose another name")
+    check_replaceable({path: is_result(path, REPORT)}, build_options.force)
     build_options.check_tools()
     rows = model.read_rows(data, reading, "required", target)
     assert rows.labels is not None

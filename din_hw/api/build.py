@@ -8,15 +8,19 @@ from typing import Any
 from din_hw.api.assessment import Build, BuildOptions, assess
 from din_hw.api.options import DataOptions, take
 from din_hw.api.training import fit
-from din_hw.base.errors import InputError
-from din_hw.base.files import staged, write_file
+from din_hw.base.files import check_replaceable, staged, write_file, write_files
 from din_hw.data.split import Split
 from din_hw.model.settings import Settings, make_settings
 from rtl_gen.core.core import Core
 from rtl_gen.core.options import CoreOptions
-from rtl_gen.deliver.folder import check_replaceable, deliver
-
-_RESULT_MARKS = {"summary.json": b'"law_distance"', "report.html": b"din-hw report</title>"}
+from rtl_gen.deliver.folder import (
+    REPORT,
+    SUMMARY,
+    check_folder,
+    folder_files,
+    is_result,
+    outdated_by,
+)
 
 
 def build(data: Any, output: str | PathLike[str], *, test: Any = None, **options: Any) -> Build:
@@ -37,23 +41,21 @@ def build_split(
     split: Split, settings: Settings, core_options: CoreOptions, options: BuildOptions, folder: Path
 ) -> Build:
     """Nothing in `folder` changes until every step has ended."""
-    check_replaceable(folder, core_options.name)
-    _check_results_are_ours(folder)
+    check_folder(folder, core_options.name, options.force)
+    results = {folder / kind: is_result(folder / kind, kind) for kind in (REPORT, SUMMARY)}
+    check_replaceable(results, options.force)
     options.check_tools()
-    with staged(folder) as scratch:
+    if options.waves:
+        from sim.waveforms import check_waveform, waveform_name
+
+        check_waveform(folder / waveform_name(core_options.name, options.simulator), options.force)
+    stale: list[Path] = []
+    with staged(folder, stale) as scratch:
         trained = fit(split.training, settings)
         core = Core.of(trained.model, **core_options.options)
-        deliver(trained.model, core, scratch)
+        write_files(scratch, folder_files(trained.model, core))
         result = assess(split, trained, core, options, scratch, folder)
-        write_file(scratch / "summary.json", json.dumps(result.summary, indent=2) + "\n")
-        write_file(scratch / "report.html", result.report())
+        write_file(scratch / SUMMARY, json.dumps(result.summary, indent=2) + "\n")
+        write_file(scratch / REPORT, result.report())
+        stale += outdated_by(core, folder)
     return result
-
-
-def _check_results_are_ours(folder: Path) -> None:
-    for name, mark in _RESULT_MARKS.items():
-        path = folder / name
-        if path.is_file() and mark not in path.read_bytes():
-            raise InputError(
-                f"{path} is in the way, and no build wrote it: move it, or choose another folder"
-            )

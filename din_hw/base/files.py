@@ -8,7 +8,7 @@ from pathlib import Path
 from din_hw.base.errors import InputError
 
 MARK = b"written by din-hw"
-MODEL_MARK = b'"format": "din-hw-model"'
+MODEL_MARK = b'"din-hw-model"'
 
 
 def has_mark(path: Path, mark: bytes = MARK, within: int = 512) -> bool:

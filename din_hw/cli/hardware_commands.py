@@ -12,6 +12,7 @@ from din_hw.cli.options import (
     DataFile,
     Device,
     Folder,
+    Force,
     Json,
     ModelFile,
     Simulator,
@@ -29,14 +30,18 @@ ExistingCore = Annotated[
 
 
 def generate(
-    model_file: ModelFile, output: Folder, core_options: CoreFlags, as_json: Json = False
+    model_file: ModelFile,
+    output: Folder,
+    core_options: CoreFlags,
+    force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Write the model's Verilog, with a datasheet, a bench, a C header and a FuseSoC core."""
     from din_hw.cli import summaries
     from din_hw.model import Model
     from rtl_gen import generate
 
-    manifest = generate(Model.load(model_file), output, **given(core_options))
+    manifest = generate(Model.load(model_file), output, force=force, **given(core_options))
     console.show(manifest, summaries.core(manifest, output), as_json)
 
 
@@ -49,6 +54,7 @@ def verify(
     simulator: Simulator = "icarus",
     waves: Waves = False,
     netlist: Netlist = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Simulate the Verilog with cocotb, and compare it with the model."""
@@ -56,13 +62,15 @@ def verify(
     from din_hw.model import Model
     from rtl_gen.core.core import Core
     from rtl_gen.core.folder import core_folder
-    from sim.runner import waveform_name
     from sim.verification import verify_core
+    from sim.waveforms import check_waveform, waveform_name
 
     model = Model.load(model_file)
     rows = model.read_rows(data, reading.options, "optional")
     with core_folder(core or Core.of(model, **given(core_options))) as folder:
         dump = Path(core or "", waveform_name(folder.manifest.top, simulator)) if waves else None
+        if dump:
+            check_waveform(dump, force)
         result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump, netlist)
     lines = [*summaries.accuracies(result), *summaries.verification(result)]
     if dump:

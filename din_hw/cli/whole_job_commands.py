@@ -10,6 +10,7 @@ from din_hw.cli.options import (
     DataFile,
     Device,
     Folder,
+    Force,
     Json,
     ModelFile,
     Simulator,
@@ -37,6 +38,7 @@ def build(
     synth: Synth = True,
     simulator: Simulator = "icarus",
     waves: Waves = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """The main job: train, generate, verify, synthesise and report."""
@@ -45,7 +47,7 @@ def build(
 
     options = given(training, core_options, columns, reading)
     options |= {"device": device, "synth": synth, "simulator": simulator, "waves": waves}
-    result = build(data, output, test=test, **options)
+    result = build(data, output, test=test, force=force, **options)
     lines = [*summaries.build(result), *summaries.advice(result.summary)]
     console.show(result.summary, lines, as_json)
     summaries.require_pass(result.verification, result.waves)
@@ -65,6 +67,7 @@ def report(
     device: Device = "hx8k",
     synth: Synth = True,
     simulator: Simulator = "icarus",
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Verify and measure any model's core on labelled rows, and write its report."""
@@ -73,7 +76,7 @@ def report(
     from din_hw.model import Model
 
     options = given(core_options, reading)
-    options |= {"device": device, "synth": synth, "simulator": simulator}
+    options |= {"device": device, "synth": synth, "simulator": simulator, "force": force}
     result = write_report(Model.load(model_file), data, output, target=target, **options)
     lines = [
         *summaries.accuracies(result.verification),
@@ -89,13 +92,14 @@ def demo(
     device: Device = "hx8k",
     synth: Synth = True,
     simulator: Simulator = "icarus",
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Build the paper's core and a compact one from scikit-learn's breast-cancer data."""
     from din_hw.api.demo import build_demo
     from din_hw.cli import summaries
 
-    builds = build_demo(output, device=device, synth=synth, simulator=simulator)
+    builds = build_demo(output, device=device, synth=synth, simulator=simulator, force=force)
     facts = {result.summary["method"]: result.summary for result in builds}
     console.show(facts, summaries.side_by_side(builds), as_json)
     for result in builds:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from din_hw.base.errors import InputError
-from din_hw.base.files import write_files
+from din_hw.base.files import check_replaceable, has_mark, write_files
 from din_hw.base.option_names import notices
 from din_hw.model import Model
 from rtl_gen.core.core import Core
@@ -14,46 +14,48 @@ from rtl_gen.deliver.render import companion_files, template_paths, vector_paths
 
 log = notices(__name__)
 
-_MARK = b"written by din-hw"
-_MARKED_WITHIN = 512  # bytes from a file's start
+REPORT, SUMMARY = "report.html", "summary.json"
+_RESULT_MARKS = {REPORT: b"din-hw report</title>", SUMMARY: b'"law_distance"'}
 
 
-def generate(model: Model, folder: str | PathLike[str], **options: Any) -> dict[str, Any]:
+def generate(
+    model: Model, folder: str | PathLike[str], *, force: bool = False, **options: Any
+) -> dict[str, Any]:
     """Write the core and its companion files into `folder`, and return the manifest.
 
     The options are those of `din-hw generate`, with underscores.
-    A file that din-hw did not write is never replaced: its name being needed is an `InputError`.
+    Without `force`, a file in the way that din-hw did not write is an `InputError`.
     """
-    core = Core.of(model, **options)
-    deliver(model, core, Path(folder))
+    core, folder = Core.of(model, **options), Path(folder)
+    check_folder(folder, core.name, force, model)
+    files = folder_files(model, core)
+    if _model_in(folder) == model:
+        del files["model.json"]  # it may be the very file that was read
+    stale = outdated_by(core, folder)
+    write_files(folder, files, stale)
+    if papers := [path.name for path in stale if not path.exists()]:
+        log.info("Removed what belonged to the earlier core: %s.", ", ".join(papers))
     return core.manifest
 
 
-def deliver(model: Model, core: Core, folder: Path) -> None:
-    check_replaceable(folder, core.name, model)
-    files = core.files | companion_files(model, core)
-    if _model_in(folder) != model:  # or else it may be the very file that was read
-        files["model.json"] = model.to_json()
-    write_files(folder, files)
+def folder_files(model: Model, core: Core) -> dict[str, str]:
+    return core.files | companion_files(model, core) | {"model.json": model.to_json()}
 
 
-def check_replaceable(folder: Path, name: str, model: Model | None = None) -> None:
+def is_result(path: Path, kind: str) -> bool:
+    """Whether din-hw wrote `path` as a `REPORT`, or as a `SUMMARY`."""
+    return has_mark(path, _RESULT_MARKS[kind], within=-1)
+
+
+def check_folder(folder: Path, name: str, force: bool, model: Model | None = None) -> None:
     """Refuse a folder in which delivering the core `name` would destroy a file of the user's."""
     earlier, present = _manifest_in(folder), _model_in(folder)
-    marked = template_paths(name)
-    is_ours = {path: _is_marked(folder / path) for path in (f"{name}.v", *marked.values())}
-    # Vectors carry no mark, so that any script can read them. They belong to their bench.
-    is_ours |= dict.fromkeys(vector_paths(name).values(), is_ours[marked["bench"]])
-    is_ours["manifest.json"] = bool(earlier)
-    is_ours["model.json"] = present is not None and (
+    is_ours = _core_files(folder, name)
+    is_ours[folder / "manifest.json"] = bool(earlier)
+    is_ours[folder / "model.json"] = present is not None and (
         present == model or present.design.fingerprint == earlier.get("design")
     )
-    for path, ours in is_ours.items():
-        if not ours and (folder / path).exists():
-            raise InputError(
-                f"{folder / path} is in the way, and is no part of a generated core: move it, or"
-                " choose another folder"
-            )
+    check_replaceable(is_ours, force)
     if earlier.get("top", name) != name:
         log.warning(
             "%s held the core %r. Its files stay, but manifest.json and model.json will be %s's.",
@@ -61,11 +63,28 @@ def check_replaceable(folder: Path, name: str, model: Model | None = None) -> No
         )
 
 
-def _is_marked(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return _MARK in file.read(_MARKED_WITHIN)
+def outdated_by(core: Core, folder: Path) -> list[Path]:
+    """The files that din-hw wrote about another core, whose place in `folder` this one takes."""
+    earlier = _manifest_in(folder)
+    if earlier in ({}, core.manifest):
+        return []
+    is_ours = {folder / kind: is_result(folder / kind, kind) for kind in _RESULT_MARKS}
+    if earlier.get("top") == core.name:
+        is_ours |= _core_files(folder, core.name)
+        waveforms = (folder / (core.name + suffix) for suffix in (".fst", ".vcd"))
+        is_ours |= {path: has_mark(path) for path in waveforms}
+        for header in folder.glob("*_image.h"):
+            is_ours |= dict.fromkeys([header, header.with_suffix(".hex")], has_mark(header))
+    return [path for path, ours in is_ours.items() if ours and path.is_file()]
+
+
+def _core_files(folder: Path, name: str) -> dict[Path, bool]:
+    """Each file that is named after a core, and whether din-hw wrote it."""
+    marked = template_paths(name)
+    is_ours = {path: has_mark(folder / path) for path in (f"{name}.v", *marked.values())}
+    # Vectors carry no mark, so that any script can read them. They belong to their bench.
+    is_ours |= dict.fromkeys(vector_paths(name).values(), is_ours[marked["bench"]])
+    return {folder / path: ours for path, ours in is_ours.items()}
 
 
 def _manifest_in(folder: Path) -> dict[str, Any]:

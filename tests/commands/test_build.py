@@ -64,12 +64,3 @@ def test_the_demo_shows_both_methods_side_by_side(din, tmp_path):
     assert result.status == 0
     assert re.search(r"^Method +paper +compact", result.out, re.MULTILINE)
     assert re.search(r"^Verification +PASS +PASS", result.out, re.MULTILINE)
-
-
-@pytest.mark.parametrize("name", ["report.html", "summary.json"])
-def test_a_build_replaces_its_own_results_and_no_others(din, plants_file, tmp_path, name):
-    command = ["build", plants_file, "--hard", "--no-synth", "-o", tmp_path]
-    assert din(*command).status == din(*command).status == 0
-    (tmp_path / name).write_text("mine")
-    assert din(*command).status == 2
-    assert (tmp_path / name).read_text() == "mine"

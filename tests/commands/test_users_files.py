@@ -3,6 +3,9 @@
 import os
 
 import pytest
+from support import random_tree_model
+
+import rtl_gen
 
 
 @pytest.fixture
@@ -11,12 +14,16 @@ def commands(din, plants_file, plants_model, kidney_file, tmp_path):
         din("generate", plants_model, "-o", tmp_path / "core", "--reloadable")
         return ["image", plants_model, "--core", tmp_path / "core", "-o", folder]
 
+    quick = ["--no-synth", "--interface", "plain"]
     sweep = ["sweep", plants_file, "--vary", "n-out=2", "--no-synth", "-o"]
     return {
         "train": lambda folder: ["train", plants_file, "-o", folder / "m.json"],
         "sweep": lambda folder: [*sweep, folder],
         "paper": lambda folder: ["paper", kidney_file, "--runs", 1, "--jobs", 1, "-o", folder],
         "image": image,
+        "generate": lambda folder: ["generate", plants_model, "-o", folder],
+        "build": lambda folder: ["build", plants_file, *quick, "--hard", "--waves", "-o", folder],
+        "report": lambda folder: ["report", plants_model, plants_file, *quick, "-o", folder / "r"],
     }
 
 
@@ -27,6 +34,9 @@ def commands(din, plants_file, plants_model, kidney_file, tmp_path):
         ("sweep", ["sweep.png", "models/n-out-2.json", "sweep.csv"]),
         ("paper", ["figure5.png", "table1.csv"]),
         ("image", ["din_core_image.hex", "din_core_image.h"]),
+        ("generate", ["din_core.v", "bench/din_core_inputs.hex", "model.json"]),
+        ("build", ["din_core.fst", "summary.json", "report.html"]),
+        pytest.param("report", ["r"], marks=pytest.mark.system),
     ],
 )
 def test_a_file_in_the_way_is_kept_until_forced(din, commands, tmp_path, command, names):
@@ -40,7 +50,7 @@ def test_a_file_in_the_way_is_kept_until_forced(din, commands, tmp_path, command
         mine.write_text("")
     mine.write_text("mine")
     assert din(*line, "--force").status == 0
-    assert mine.read_text() != "mine"
+    assert mine.read_bytes() != b"mine"
     assert din(*line).status == 0
 
 
@@ -57,3 +67,19 @@ def test_a_bitstream_spares_a_users_own(din, plants_model, tmp_path, name):
     (tmp_path / name).write_text("mine")
     refused = din("bitstream", plants_model, "--board", "icebreaker", "-o", tmp_path)
     assert (refused.status, (tmp_path / name).read_text()) == (2, "mine")
+
+
+def test_a_new_core_takes_the_earlier_ones_papers_with_it(din, plants_file, tmp_path):
+    def names():
+        return {path.name for path in tmp_path.iterdir()}
+
+    model = tmp_path / "model.json"
+    din("build", plants_file, "--hard", "--no-synth", "--reloadable", "--waves", "-o", tmp_path)
+    din("image", model, "--core", tmp_path, "-o", tmp_path)
+    (tmp_path / "my_image.h").write_text("mine")
+    before = names()
+    assert din("generate", model, "--reloadable", "-o", tmp_path).status == 0
+    assert names() == before
+    rtl_gen.generate(random_tree_model(1), tmp_path)
+    images = {"din_core_image.h", "din_core_image.hex"}
+    assert before - names() == {"report.html", "summary.json", "din_core.fst", *images}

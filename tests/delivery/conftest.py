@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from sim.simulators import find_simulator
+from support import icarus_programs
 
 
 @pytest.fixture
@@ -13,7 +12,7 @@ def tool():
     """Runs a command line in a folder, as an engineer with Icarus and FuseSoC on PATH would."""
 
     def run(folder, *command):
-        places = [find_simulator("icarus")[0], Path(sys.executable).parent, os.environ["PATH"]]
+        places = [icarus_programs(), Path(sys.executable).parent, os.environ["PATH"]]
         env = os.environ | {"PATH": os.pathsep.join(map(str, places))}
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.run(list(map(str, command)), cwd=folder, env=env, **streams)

@@ -1,5 +1,13 @@
 """A simulator that cannot be had is a failure, never a pass."""
 
+import os
+
+from support import random_codes, random_hard_model
+
+from din_hw.design.simulate import simulate
+from sim import simulators
+from sim.verification import rtl_answers
+
 
 def test_an_old_verilator_is_refused(din, plants_file, plants_model, tmp_path, monkeypatch):
     (tmp_path / "verilator").write_text("#!/bin/sh\necho Verilator 5.006 2023-01-22\n")
@@ -8,3 +16,22 @@ def test_an_old_verilator_is_refused(din, plants_file, plants_model, tmp_path, m
     result = din("verify", plants_model, plants_file, "--simulator", "verilator")
     assert result.status == 1
     assert "5.036 or later" in result.err
+
+
+def test_a_users_test_tools_do_not_reach_the_bench(monkeypatch, tmp_path):
+    (about := tmp_path / "broken-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: broken\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[pytest11]\nbroken = no_such_module\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("COVERAGE", "true")
+    monkeypatch.setenv("RANDOM_SEED", "lucky")
+    design = random_hard_model(0).design
+    codes = random_codes(design.layout, 5)
+    assert rtl_answers(design, codes).tolist() == simulate(design, codes).tolist()
+
+
+def test_without_libpython_a_build_stops_before_training(din, monkeypatch, plants_file, tmp_path):
+    monkeypatch.setattr(simulators, "find_libpython", lambda: None)
+    monkeypatch.setattr("din_hw.api.build.fit", None)
+    outcome = din("build", plants_file, "-o", tmp_path)
+    assert outcome.status == 1 and "apt install libpython3." in outcome.err

@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 import pytest
+from support import icarus_programs
 
 from din_hw import Model
-from sim.simulators import find_simulator
 
 
 def test_the_same_model_gives_the_same_bytes_anywhere(din, plants_model, tmp_path):
@@ -52,7 +52,7 @@ def test_icarus_gives_the_models_answers_in_either_language(
           initial begin $readmemh("words.hex", words); repeat (900) #1 clk = ~clk; end
           always @(posedge clk) begin n <= n + 1; if (valid) $display("%0d", answer); end
         endmodule""")
-    tools = find_simulator("icarus")[0]
+    tools = icarus_programs()
     subprocess.run(
         [tools / "iverilog", language, "bench.v", "din_core.v"], cwd=tmp_path, check=True
     )
