@@ -1,5 +1,6 @@
 """The manual's commands and programs run, and its links lead somewhere."""
 
+import json
 import os
 import re
 import subprocess
@@ -34,10 +35,18 @@ def test_the_commands_run(name, tmp_path):
 
 
 def test_the_python_examples_run(tmp_path):
-    program = "\n".join(blocks(PROJECT / "docs" / "python.md", "python"))
+    examples = blocks(PROJECT / "docs" / "python.md", "python")
+    program = "\n".join(examples)
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     assert "[[0.6 0.4]]" in printed
-    assert (tmp_path / "wine_core" / "wine.v").exists()
+    assert (tmp_path / "paper_core" / "wine.v").exists()
+    assert len(examples[0].splitlines()) < 10
+    summary = json.loads((tmp_path / "wine_core" / "summary.json").read_text())
+    assert summary["verification"]["passed"] and summary["synthesis"]["fmax_mhz"]
+    assert (
+        f"{summary['test']['accuracy']['rtl']:.1%}"
+        in (tmp_path / "wine_core/report.html").read_text()
+    )
 
 
 def test_every_public_name_and_option_is_documented():

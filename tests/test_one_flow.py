@@ -1,0 +1,201 @@
+"""Python and the command line are one product: the same options, results and refusals."""
+
+import inspect
+import json
+import subprocess
+import sys
+from dataclasses import fields
+
+import pandas as pd
+import pytest
+import typer
+from support import plants
+
+import din_hw
+import rtl_gen
+from din_hw import Branch, DINClassifier, InputError, Leaf, Model, from_matrices
+from din_hw.api.sweep.grid import VARIABLE
+from din_hw.base.option_names import flag, for_caller
+from din_hw.cli.core_flags import CoreFlags
+from din_hw.cli.data_flags import ColumnFlags, ReadFlags
+from din_hw.cli.main import app
+from din_hw.cli.training_flags import TrainFlags
+from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.model.settings import METHODS
+from rtl_gen import synthesis
+from rtl_gen.core.options import CoreOptions
+
+SETTINGS = {name for kind in METHODS.values() for name in kind.model_fields}
+
+
+def names(*groups):
+    return {field.name for group in groups for field in fields(group)}
+
+
+def as_flags(options):
+    pairs = ((flag(name), value) for name, value in options.items())
+    return [name if value is True else f"{name}={value}" for name, value in pairs]
+
+
+@pytest.fixture(scope="module")
+def numbered(tmp_path_factory):
+    """A small file whose first column is a row counter."""
+    path = tmp_path_factory.mktemp("flow") / "numbered.csv"
+    plants(120).rename_axis("id").to_csv(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"seed": 3, "n_out": 4, "beta": 20, "equal_cells": True, "drop": "noise"},
+        {"target": "soil", "levels": "auto", "input": "height=u12", "categorical": "noise"},
+        {"prototypes": 4},
+    ],
+    ids=str,
+)
+def test_a_path_and_a_frame_give_the_model_file_of_the_command(din, numbered, tmp_path, options):
+    assert din("train", numbered, "-o", tmp_path / "model.json", *as_flags(options)).status == 0
+    for data in (numbered, str(numbered), pd.read_csv(numbered)):
+        model = din_hw.train(data, **options)
+        assert model.to_json() == (tmp_path / "model.json").read_text()
+    assert "id" not in model.design.layout.names
+
+
+def test_build_gives_the_folder_and_the_summary_of_the_command(din, numbered, tmp_path):
+    options = {"hard": True, "interface": "plain", "name": "tiny"}
+    ours, theirs = tmp_path / "python", tmp_path / "command"
+    result = din_hw.build(numbered, ours, synth=False, **options)
+    printed = din("build", numbered, "-o", theirs, "--no-synth", "--json", *as_flags(options))
+    assert result.passed and result.summary == printed.json
+    assert result.model == Model.load(theirs / "model.json")
+    for path in theirs.rglob("*.*"):
+        assert path.read_bytes() == (ours / path.relative_to(theirs)).read_bytes()
+
+
+def test_sweep_gives_the_object_of_the_command(din, numbered, tmp_path):
+    result = din_hw.sweep(numbered, tmp_path / "a", vary={"beta": [2, 20]}, synth=False, jobs=1)
+    flags = ["--vary", "beta=2,20", "--no-synth", "--jobs", 1, "--json"]
+    assert result == din("sweep", numbered, "-o", tmp_path / "b", *flags).json
+
+
+def test_the_settings_the_flags_and_the_estimator_name_the_same_options():
+    assert names(TrainFlags) - {"like"} == SETTINGS
+    parameters = set(inspect.signature(DINClassifier).parameters)
+    data_options = names(ColumnFlags, ReadFlags)
+    assert parameters - data_options - {"random_state", "check_budget"} == SETTINGS - {"seed"}
+    assert names(ColumnFlags) - {"input", "inputs_like"} == names(ColumnOptions) - {"inputs"}
+    assert names(ReadFlags) == names(ReadOptions)
+    assert names(CoreFlags) == names(CoreOptions)
+
+
+def test_sweep_can_vary_each_setting_that_is_a_number_and_its_help_says_so():
+    def is_number(schema):
+        kinds = [schema, *schema.get("anyOf", [])]
+        return any(kind.get("type") in ("integer", "number") for kind in kinds)
+
+    schemas = [kind.model_json_schema()["properties"] for kind in METHODS.values()]
+    numbers = {name for schema in schemas for name in schema if is_number(schema[name])}
+    assert set(VARIABLE) == numbers - {"seed"}
+    sweep = typer.main.get_command(app).commands["sweep"]
+    (vary,) = (parameter for parameter in sweep.params if parameter.name == "vary")
+    assert all(flag(name)[2:] in vary.help for name in VARIABLE)
+
+
+@pytest.mark.parametrize(
+    ("options", "in_python", "in_a_command"),
+    [
+        ({"max_luts": 0}, "max_luts should be", "--max-luts should be"),
+        ({"max_luts": 8, "n_out": 2}, 'or use method="paper"', "or use --method paper"),
+        ({"target": "soil", "drop": "soil"}, "drop names the target", "--drop names the target"),
+    ],
+    ids=str,
+)
+def test_each_caller_sees_its_own_spelling(
+    din, numbered, tmp_path, options, in_python, in_a_command
+):
+    with pytest.raises(InputError) as raised:
+        din_hw.train(numbered, **options)
+    assert in_python in str(raised.value).replace("`", "")
+    assert "--" not in str(raised.value)
+    assert in_a_command in din("train", numbered, "-o", tmp_path / "m", *as_flags(options)).err
+
+
+def test_a_user_s_own_text_is_not_respelt():
+    message = "column '--max-luts' of a--b/--no-synth: try --max-luts 8 or --no-synth"
+    assert for_caller(message).endswith(
+        "'--max-luts' of a--b/--no-synth: try max_luts=8 or synth=False"
+    )
+
+
+@pytest.mark.parametrize("job", [din_hw.build, din_hw.sweep], ids=lambda job: job.__name__)
+def test_a_misspelt_option_is_refused_before_anything_is_written(job, numbered, tmp_path):
+    with pytest.raises(InputError, match="unknown option max_lut"):
+        job(numbered, tmp_path / "out", max_lut=8)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_estimator_s_budget_is_held_by_synthesis_unless_that_is_skipped(monkeypatch):
+    """Synthesis here finds each table three times as dear as the search thinks."""
+    measured = []
+
+    def dear(design):
+        measured.append(design)
+        return 3 * len(design.nodes)
+
+    monkeypatch.setattr(synthesis, "lut_cost", dear)
+    frame = plants(120)
+    X, y = frame.drop(columns="plant"), frame["plant"]
+    estimated = DINClassifier(max_luts=12, check_budget=False).fit(X, y).model_
+    assert not measured
+    held = DINClassifier(max_luts=12).fit(X, y).model_
+    assert dear(held.design) <= 12 < dear(estimated.design)
+
+
+def test_synthesise_and_prove_take_a_model_and_plain_options():
+    model = from_matrices(Leaf("a", [[1, 0], [0.25, 0.75]]), ["no", "yes"], threshold_bits=2)
+    assert rtl_gen.synthesise(model, device="up5k", interface="plain", route=False).luts > 0
+    assert rtl_gen.prove(model, interface="plain").passed
+
+
+def test_report_serves_a_model_from_matrices(din, tmp_path):
+    door, motion = Leaf("door", [[1, 0], [0, 1]]), Leaf("motion", [[1, 0], [0.5, 0.5], [0, 1]])
+    both = Branch([door, motion], [[1, 0], [1, 0], [1, 0], [0, 1]])
+    from_matrices(both, ["quiet", "alarm"]).save(tmp_path / "model.json")
+    rows, page = tmp_path / "rows.csv", tmp_path / "page.html"
+    rows.write_text("door,motion,state\n" + "0,2,quiet\n1,2,alarm\n1,0,quiet\n0,0,alarm\n" * 5)
+    flags = ["--target", "state", "-o", page, "--no-synth", "--json"]
+    facts = din("report", tmp_path / "model.json", rows, *flags).json
+    assert facts["verification"]["passed"]
+    assert (facts["test"]["rows"], facts["test"]["accuracy"]["rtl"]) == (20, 0.75)
+    assert all(text in page.read_text() for text in ("75.0%", "motion", "alarm"))
+
+
+def test_report_serves_the_estimator_s_model_and_spares_other_files(din, numbered, tmp_path):
+    frame, page = pd.read_csv(numbered), tmp_path / "page.html"
+    fitted = DINClassifier(hard=True).fit(frame.drop(columns="plant"), frame["plant"])
+    fitted.model_.save(tmp_path / "model.json")
+    command = ["report", tmp_path / "model.json", numbered, "-o", page, "--no-synth", "--json"]
+    page.write_text("mine")
+    assert (din(*command).status, page.read_text()) == (2, "mine")
+    page.unlink()
+    score = fitted.score(frame.drop(columns="plant"), frame["plant"])
+    assert din(*command).json["test"]["accuracy"]["rtl"] == score
+    assert f"{score:.1%}" in page.read_text()
+
+
+def test_a_user_s_own_sim_py_breaks_only_verification_and_is_named(tmp_path):
+    (tmp_path / "sim.py").write_text("raise SystemExit('the sim.py of the user was imported')")
+    program = """
+import json, pandas, din_hw
+rows = pandas.DataFrame({"a": [1, 2, 8, 9] * 5, "y": list("ppqq") * 5})
+score = din_hw.DINClassifier().fit(rows[["a"]], rows.y).score(rows[["a"]], rows.y)
+try:
+    din_hw.build(rows, "out")
+except din_hw.CheckError as error:
+    print(json.dumps([score, str(error)]))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
+    score, message = json.loads(printed)
+    assert score == 1
+    assert "sim.py hides din-hw's own `sim` package" in message
