@@ -10,7 +10,7 @@ from din_hw.api.assessment import Build, BuildOptions
 from din_hw.api.build import build_split
 from din_hw.api.options import DataOptions
 from din_hw.data.load import Classes
-from din_hw.data.split import hold_out
+from din_hw.data.split import split_off_test
 from din_hw.model.settings import CompactSettings, PaperSettings
 from rtl_gen.core.options import CoreOptions
 
@@ -22,7 +22,7 @@ def build_demo(folder: Path, **options: Any) -> list[Build]:
     build_options, data = BuildOptions(**options), load_breast_cancer(as_frame=True)
     classes = Classes("diagnosis", tuple(map(str, data.target_names)), data.target.to_numpy())
     training = DataOptions.take({}).training(data.data, classes)
-    split = hold_out(replace(training, source="scikit-learn's breast-cancer data"), seed=0)
+    split = split_off_test(replace(training, source="scikit-learn's breast-cancer data"), seed=0)
     return [
         build_split(split, settings, CoreOptions(), build_options, folder / settings.method)
         for settings in (PaperSettings(), CompactSettings(max_luts=_BUDGET))

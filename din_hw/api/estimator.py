@@ -11,20 +11,18 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
-from din_hw.api.options import DataOptions, take
+from din_hw.api.options import DataOptions
 from din_hw.api.training import fit
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.data.in_memory import as_frame
 from din_hw.data.load import Classes
-from din_hw.data.options import ReadOptions
-from din_hw.data.samples import Samples
 from din_hw.data.spelling import spell
 from din_hw.data.table import numbered_names
 from din_hw.design.layout import Codes
 from din_hw.model.settings import make_settings
 
-_MOST_GROWTH = 10  # of the training rows, by class weights
+_MOST_GROWTH = 10  # of the training rows, by weights
 
 
 class DINClassifier(ClassifierMixin, BaseEstimator):
@@ -48,7 +46,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         The compact method takes "balanced" as it is. Otherwise rows are repeated in proportion.
     prototypes : int, optional
         The prototype method.
-    drop, keep, categorical, numeric, input, allow_missing, missing, not_missing : optional
+    drop, keep, categorical, numeric, input, allow_missing, missing, not_missing, decimal, radix
         Which columns are read, and as what. Identifiers and row counters are left out.
     random_state : int, RandomState or None, default=0
         An integer is the command line's `--seed`.
@@ -84,6 +82,8 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         allow_missing: Any = None,
         missing: Any = None,
         not_missing: Any = None,
+        decimal: str | None = None,
+        radix: Any = None,
         random_state: Any = 0,
     ) -> None:
         self.method = method
@@ -106,9 +106,12 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         self.allow_missing = allow_missing
         self.missing = missing
         self.not_missing = not_missing
+        self.decimal = decimal
+        self.radix = radix
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Rows are repeated in proportion to their weights, and left out at a weight of 0."""
         options = self.get_params()
         seed, weights = options.pop("random_state"), options.pop("class_weight")
         if not isinstance(seed, int | np.integer):
@@ -133,12 +136,19 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         if len(classes) > limits.MAX_CLASSES:
             raise InputError(f"y has {len(classes):,} classes; the limit is {limits.MAX_CLASSES}")
 
-        given = Classes(target, tuple(map(spell, classes)), labels)
-        training = data_options.training(features, given)
+        row_weights = _row_weights(sample_weight, len(y))
         if weights is not None:
             factors = compute_class_weight(weights, classes=classes, y=y)
-            rng = np.random.default_rng(settings.seed)
-            training = training.take(_repeated(training.samples, factors, rng))
+            row_weights = row_weights * _row_weights(factors, len(classes))[labels]
+        if not (used := row_weights > 0).any():
+            raise InputError("every row has a weight of zero")
+        if not used.all():
+            features, labels, row_weights = features[used], labels[used], row_weights[used]
+
+        given = Classes(target, tuple(map(spell, classes)), labels)
+        training = data_options.training(features, given)
+        if (row_weights != 1).any():
+            training = training.take(_repeated(labels, row_weights))
         self.model_ = fit(training, settings, check_budget).model
         self.classes_ = classes
         return self
@@ -168,8 +178,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
 
     def _codes(self, X: Any) -> Codes:
         check_is_fitted(self)
-        reading = take(ReadOptions, self.get_params())
-        return self.model_.read_rows(self._frame(X, reset=False), reading).codes
+        return self.model_.read_rows(self._frame(X, reset=False)).codes
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Frames keep their dtypes, which one array of objects would lose."""
@@ -185,16 +194,23 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         return frame.set_axis(list(names), axis=1)
 
 
-def _repeated(
-    samples: Samples, weights: NDArray[np.float64], rng: np.random.Generator
-) -> NDArray[np.intp]:
-    """Each class's rows, repeated by its weight. Only extreme weights leave any out."""
-    if not (np.isfinite(weights) & (weights > 0)).all():
-        raise InputError(f"class weights must be above zero; got {weights.tolist()}")
-    wanted = samples.class_counts * weights / weights.min()
-    wanted *= min(1, _MOST_GROWTH * len(samples) / wanted.sum())
-    rows = [
-        np.resize(rng.permutation(np.flatnonzero(samples.labels == label)), max(1, round(count)))
-        for label, count in enumerate(wanted)
-    ]
-    return rng.permutation(np.concatenate(rows))
+def _row_weights(given: Any, rows: int) -> NDArray[np.float64]:
+    weights = np.asarray(1 if given is None else given, np.float64)
+    if weights.shape not in ((), (rows,)):
+        raise InputError(f"sample_weight needs {rows:,} numbers; got shape {weights.shape}")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("weights must be finite, and not negative")
+    return np.broadcast_to(weights, rows)
+
+
+def _repeated(labels: NDArray[np.intp], weights: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Each row, repeated by its weight. Only extreme weights leave any out, and never a class."""
+    copies = weights if (weights == np.rint(weights)).all() else weights / weights.min()
+    copies = copies * min(1, _MOST_GROWTH * len(copies) / copies.sum())
+    counts = np.empty(len(copies), np.intp)
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        # Each row's rounding error is carried to the next, so the class keeps its total.
+        totals = np.cumsum(copies[rows])
+        counts[rows] = np.diff(np.rint(totals / min(1, totals[-1])), prepend=0)
+    return np.repeat(np.arange(len(counts)), counts)

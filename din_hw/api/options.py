@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from din_hw.data.load import Classes, Training, load_rows, load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
-from din_hw.data.split import Split, hold_out
+from din_hw.data.split import Split, split_off_test
 from din_hw.design.layout import Layout
 from din_hw.model import Model
 
@@ -50,8 +50,7 @@ class DataOptions:
     def split(self, data: Any, test: Any, seed: int) -> Split:
         training = self.training(data)
         if test is None:
-            return hold_out(training, seed)
+            return split_off_test(training, seed)
         known = training.samples.layout, training.samples.classes, training.target
-        return Split(
-            training, load_rows(test, self.reading, *known, labels="required"), "test file"
-        )
+        rows = load_rows(test, self.reading, *known, labels="required", remembered=training.reading)
+        return Split(training, rows, "test file")

@@ -1,7 +1,7 @@
 """Training, with a budget that synthesis holds, and the facts about the result."""
 
 from dataclasses import asdict, dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from din_hw.api.options import DataOptions
@@ -61,11 +61,14 @@ def train_on(data: Any, *, check_budget: bool = True, **options: Any) -> Trained
 
 
 def fit(training: Training, settings: Settings, check_budget: bool = True) -> Trained:
-    samples, target = training.samples, training.target
+    samples = training.samples
+    train_with = partial(
+        train_model, samples, settings, target=training.target, reading=training.reading
+    )
     if not (settings.has_budget and check_budget):
-        return Trained(train_model(samples, settings, target=target), samples)
+        return Trained(train_with(), samples)
     from rtl_gen.synthesis import lut_cost  # Amaranth is slow to import
 
     measure = cache(lut_cost)
-    model = train_model(samples, settings, target=target, measure=measure)
+    model = train_with(measure=measure)
     return Trained(model, samples, measure(model.design))

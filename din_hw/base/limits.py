@@ -4,6 +4,7 @@ MAX_COLUMNS = 10_000
 MAX_CLASSES = 256
 MAX_CATEGORIES = 4_095
 MAX_FIELD_BITS = 32
+MAX_INPUT_BITS = 65_535  # of the input word: the widest signal that Amaranth makes
 MAX_THRESHOLD_BITS = 16
 MAX_OUTPUT_BITS = 16  # of a score or a value
 MAX_TABLE_ROWS = 65_536

@@ -45,6 +45,9 @@ class ReadFlags:
     not_missing: Annotated[
         Repeated, _reading("--not-missing", "VALUE", "A word, such as NA, that is no gap here.")
     ] = None
+    radix: Annotated[
+        Repeated, _reading("--radix", "COLUMN=BASE", "A column's digits are in base 2, 8 or 16.")
+    ] = None
 
     @property
     def options(self) -> ReadOptions:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from din_hw.base import limits
 from din_hw.base.errors import InputError
@@ -16,6 +17,8 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
 _SPARSE_VALUE = re.compile(rf"""\s*+([0-9]{{1,9}})\s++({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
+_WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
+_BARE_GAP = re.compile(r"\?(?<![^\s,]\?)(?![^\s,])")
 _BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
@@ -37,7 +40,7 @@ def read_arff(lines: Lines) -> Table:
     mended: list[int] = []
     for first, text in lines.blocks(max(BLOCK, 4096 * grid.width)):
         plain = first > data_line and not any(mark in text for mark in "'\"%{")
-        if plain and grid.add_regular(text, first, ","):
+        if plain and grid.add_regular(_BARE_GAP.sub("", text), first, ","):
             continue
         if re.search(r"(?m)^[ \t]*{", text):
             check_bytes(lines.count * sum(map(len, zeros)), limits.MAX_SPELT_OUT_BYTES)
@@ -58,6 +61,7 @@ def read_arff(lines: Lines) -> Table:
     table = grid.table(distinct_names(names))
     declared = dict(zip(table.columns, kinds, strict=True))
     table.categories = {name: kind for name, kind in declared.items() if isinstance(kind, tuple)}
+    table.literals = frozenset("?")  # it was quoted, since a bare one is empty by now
     table.numeric = frozenset(name for name, kind in declared.items() if kind == "numeric")
     return table
 
@@ -79,7 +83,11 @@ def _read_header(lines: Lines) -> tuple[list[str], list[Kind], int]:
 
 def _kind(text: str, line: int) -> Kind:
     if text.startswith("{") and text.endswith("}"):
-        categories = (_unquoted(match[1]) for match in _matches(_VALUE, text[1:-1], line))
+        inside = text[1:-1]
+        words = _WORD.findall(inside)
+        if "," in inside:
+            words = [match[1] for match in _matches(_VALUE, inside, line)]
+        categories = map(_unquoted, words)
         if kind := tuple(dict.fromkeys(filter(None, categories))):
             return kind
     if re.match(r"(numeric|real|integer)\b", text, re.IGNORECASE):
@@ -94,21 +102,25 @@ def _kind(text: str, line: int) -> Kind:
 def _row(text: str, line: int, zeros: list[str], mended: list[int]) -> list[str]:
     if text.startswith("{"):
         return _sparse_row(text, line, zeros)
+    values = text.split(",")
     if "'" in text or '"' in text:
-        values = [match[1] for match in _matches(_VALUE, text, line)]
-    else:
-        values = text.split(",") if "," in text else text.split()
+        values = []
+        with suppress(InputError):
+            values = [match[1] for match in _matches(_VALUE, text, line)]
     if len(values) != len(zeros):
-        # ARFF writes a gap as ?, so an empty cell that is one too many can only be a slip.
+        # ARFF writes a gap as ?, so an empty value that is one too many can only be a slip.
         filled = [value for value in values if value.strip()]
+        if len(filled) == len(zeros):
+            mended.append(line)
+        else:
+            filled = _WORD.findall(text)  # Weka takes blanks and commas alike
         if len(filled) != len(zeros):
             raise InputError(
-                f"line {line} ({quoted(text)}) has {counted(len(values), 'value')} for "
+                f"line {line} ({quoted(text)}) has {counted(len(filled), 'value')} for "
                 f"{counted(len(zeros), 'attribute')}"
             )
-        mended.append(line)
         values = filled
-    return list(map(_unquoted, values))
+    return list(map(_value, values))
 
 
 def _sparse_row(text: str, line: int, zeros: list[str]) -> list[str]:
@@ -120,7 +132,7 @@ def _sparse_row(text: str, line: int, zeros: list[str]) -> list[str]:
         if index >= len(values) or index in seen:
             raise InputError(f"line {line}: attribute {index} is repeated or does not exist")
         seen.add(index)
-        values[index] = _unquoted(match[2])
+        values[index] = _value(match[2])
     return values
 
 
@@ -137,6 +149,10 @@ def _matches(pattern: re.Pattern[str], text: str, line: int) -> Iterator[re.Matc
 def _without_comment(text: str) -> str:
     match = _BEFORE_COMMENT.match(text) if "%" in text else None
     return (match[0] if match else text).strip()
+
+
+def _value(written: str) -> str:
+    return "" if written.strip() == "?" else _unquoted(written)
 
 
 def _unquoted(value: str) -> str:

@@ -19,7 +19,7 @@ from din_hw.base.messages import listed, quoted
 from din_hw.base.option_names import notices
 from din_hw.data.heading import HEAD_ROWS, Expected, find_heading, headed_table
 from din_hw.data.options import ReadOptions
-from din_hw.data.spelling import spell
+from din_hw.data.spelling import in_order, spell
 from din_hw.data.table import (
     Grid,
     Record,
@@ -41,24 +41,41 @@ def read_parquet(stream: BinaryIO) -> Table:
     groups = map(about.row_group, range(about.num_row_groups))
     check_bytes(sum(group.total_byte_size for group in groups), limits.MAX_DATA_BYTES)
     schema = about.schema.to_arrow_schema()
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
-    if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
-        raise InputError(f"the cells of {listed(nested)} hold lists or records, not single values")
+    pandas = schema.pandas_metadata or {}
+    # Parquet itself remembers only categories that are text.
+    categorical = {
+        column.get("field_name")
+        for column in pandas.get("columns", [])
+        if column.get("pandas_type") == "categorical"
+    }
+    flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
     # As dictionaries, a long text in a million rows can be measured before it is copied.
-    stored = pq.ParquetFile(stream, read_dictionary=schema.names).read(use_threads=False)
+    file = pq.ParquetFile(stream, read_dictionary=flat)
+    stored = iter(file.read(flat if flat != schema.names else None, use_threads=False))
     table, size = Table({}), 0
-    for name, field, column in zip(distinct_names(schema.names), schema, stored, strict=True):
-        if field.name in index:
+    for name, field in zip(distinct_names(schema.names), schema, strict=True):
+        column = None if pa.types.is_nested(field.type) else next(stored)
+        if field.name in pandas.get("index_columns", []):
+            continue
+        if column is None:
+            table.add_unreadable(name, about.num_rows, "list or record")
             continue
         if pa.types.is_dictionary(column.type):
             for chunk in column.chunks:
-                lengths = pc.binary_length(chunk.dictionary.cast(pa.string()))
+                lengths = pc.binary_length(chunk.dictionary.cast(pa.binary()))
                 size += pc.sum(lengths.take(chunk.indices)).as_py() or 0
             check_bytes(size, limits.MAX_DATA_BYTES)
+        try:
+            table.columns[name] = _as_column(column)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            table.add_unreadable(name, about.num_rows, field.type)
+            continue
         if pa.types.is_dictionary(field.type) and column.num_chunks:
             declared = _as_text(column.unify_dictionaries().chunk(0).dictionary)
             table.categories[name] = tuple(dict.fromkeys(declared.to_pylist()))
-        table.columns[name] = _as_column(column)
+        elif field.name in categorical:
+            distinct = table.columns[name].drop_null().unique().to_numpy(zero_copy_only=False)
+            table.categories[name] = tuple(in_order([*filter(None, map(spell, distinct))]))
     return table
 
 
@@ -74,15 +91,25 @@ def _as_column(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return _as_text(values)
 
 
-def read_workbook(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Table:
+def read_workbook(
+    stream: BinaryIO, archive: ZipFile, read: ReadOptions, expected: Expected
+) -> Table:
     import openpyxl
+
+    from din_hw.data.sheet_marks import SheetMarks
+
+    workbook_xml = archive.read("xl/workbook.xml")
+    if b"purl.oclc.org/ooxml/spreadsheetml" in workbook_xml:
+        raise InputError("it is a Strict Open XML workbook; save it as a plain Excel .xlsx or CSV")
 
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we skip
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         shown = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
         # The first sheet with a table on it, as a cover sheet may come before.
-        name = read.sheet or max(shown or sheets, key=lambda name: _tabularity(sheets[name], read))
+        name = read.sheet or expected.remembered.sheet
+        if name is None or not (read.sheet or name in sheets):
+            name = max(shown or sheets, key=lambda name: _tabularity(sheets[name], read))
         if name not in sheets:
             raise InputError(f"it has no sheet {quoted(name)}, only {listed(sheets)}")
         if len(sheets) > 1 and not read.sheet:
@@ -92,10 +119,18 @@ def read_workbook(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Ta
         width = max((len(texts) for _, texts in head), default=0)
         heading = find_heading([_padded(record, width) for record in head], read, expected)
         grid = Grid(width)
-        body = (record for record in chain(head, rows) if record[0] >= heading.first_line)
+        with archive.open(sheets[name]._worksheet_path) as sheet_xml:
+            marks = SheetMarks.scan(sheet_xml, b'fullCalcOnLoad="1"' in workbook_xml)
+        grid.unreadable = {
+            index: "holds formulas with no saved value; open and save the workbook"
+            for index, row in marks.unsaved.items()
+            if row >= heading.first_line and index < width
+        }
+        records = (record for record in chain(head, rows) if record[0] >= heading.first_line)
+        body = marks.unmerged(_padded(record, width) for record in records)
         while block := list(islice(body, grid.block_rows)):
             check_size(block[-1][0], width)
-            grid.add([_padded(record, width) for record in block])
+            grid.add(block)
     return headed_table(grid, heading, expected)
 
 

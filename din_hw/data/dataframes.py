@@ -123,9 +123,8 @@ def as_numbers(name: str, column: pd.Series) -> NDArray[Any]:
         # Half precision is too coarse to tell a decimal from its neighbours.
         return column.to_numpy(np.float64 if column.dtype == np.float16 else None)
     if column.dtype.kind in "biuf":
-        return column.to_numpy(
-            np.float32 if column.dtype == "Float32" else np.float64, na_value=np.nan
-        )
+        is_single = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 0) == 4
+        return column.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
     rows, texts = factorised(column)
     values = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(np.float64)
     for index in np.flatnonzero(np.isnan(values)):

@@ -24,6 +24,7 @@ _SPELT_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 def read_delimited(lines: Lines, read: ReadOptions, expected: Expected) -> Table:
     skipped = read.skip_rows or 0
+    lines.end_in_semicolons = read.separator != ";" and _end_in_semicolons(lines, skipped)
     separator = _stated(read.separator) or _find_separator(lines, skipped, expected)
     heading = find_heading(list(_head(lines, skipped, separator)), read, expected)
     check_size(lines.count, heading.width)
@@ -51,6 +52,12 @@ def read_delimited(lines: Lines, read: ReadOptions, expected: Expected) -> Table
     table = headed_table(grid, heading, expected)
     table.separator = separator
     return table
+
+
+def _end_in_semicolons(lines: Lines, skipped: int) -> bool:
+    """Whether most rows end in a semicolon, and have no other."""
+    top = list(islice(filter(None, map(str.strip, lines.top(skipped))), HEAD_ROWS))
+    return 2 * sum(line.find(";") == len(line) - 1 for line in top) > len(top)
 
 
 def _stated(separator: str | None) -> str | None:

@@ -16,13 +16,20 @@ from din_hw.base.messages import annotated, listed
 from din_hw.base.option_names import notices
 from din_hw.data.dataframes import stated_codings
 from din_hw.data.options import ColumnOptions
-from din_hw.data.spelling import BLANKS, is_date, is_number, is_quantity, look_alike, may_be_gap
-from din_hw.data.values import ValueReader, Numbers
+from din_hw.data.spelling import (
+    BLANKS,
+    MANY,
+    is_date,
+    is_number,
+    is_quantity,
+    look_alike,
+    may_be_gap,
+)
+from din_hw.data.values import Numbers, ValueReader
 
 log = notices(__name__)
 
-MANY = 20
-"""More distinct values than this are more like measurements than like categories."""
+_DATES = "dates or times"
 _COUNTER = "a row counter"
 _IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?(id|uid|key)|id[\W_].*|index|idx|row.?(num\w*|no\.?|names?)?|no\.?|nr\.?|#"
@@ -38,6 +45,10 @@ def choose_features(
     wanted = {*options.keep, *options.categorical, *options.allow_missing, *stated_numeric}
     categorical = {*options.categorical, *reader.table.categories} - stated_numeric
     numbers: dict[str, NDArray[Any]] = {}
+    stated_numeric |= {name for name, radix in reader.radixes.items() if radix != 10}
+    reader.check_radixes(
+        [n for n in names if n not in categorical and (n in wanted or not _IDENTIFIER.fullmatch(n))]
+    )
     mixed, blanked, unfit = [], {}, {}
     for name in (name for name in names if name not in categorical):
         found = reader.numbers(name)
@@ -65,15 +76,17 @@ def choose_features(
             mixed.append(name)
     if len(unfit) == len(names):  # a lone 1, 2, 3, ... is more likely a sweep than a counter
         unfit = {name: reason for name, reason in unfit.items() if reason != _COUNTER}
+    if len(unfit) == len(names) and reader.table.in_memory:  # its owner chose these columns
+        unfit = {name: reason for name, reason in unfit.items() if reason == _DATES}
     if len(unfit) == len(names):
         raise InputError(f"no feature is left without {annotated(unfit)}; --keep overrides")
     if unfit:
         log.info("Left out %s; --keep overrides.", annotated(unfit))
-    if blanked:
-        log.warning("Read words among numbers as gaps in %s.", annotated(blanked))
+    warn_of_blanked(blanked)
     if mixed:
         log.warning(
-            "Took %s as categories, for the words among the numbers; --numeric overrides.",
+            "Took %s as categories, for the words among the numbers; --numeric or --radix"
+            " overrides.",
             listed(mixed),
         )
     # Categories come last, since the numbers show how this file spells a gap.
@@ -84,6 +97,11 @@ def choose_features(
     }
     _warn_of_doubts({name: kept[name] for name in kept if name not in wanted}, reader.table.named)
     return kept
+
+
+def warn_of_blanked(words_by_column: dict[str, int]) -> None:
+    if words_by_column:
+        log.warning("Read words among numbers as gaps in %s.", annotated(words_by_column))
 
 
 def _words_are_strays(found: Numbers) -> bool:
@@ -103,7 +121,7 @@ def _why_text_is_unfit(reader: ValueReader, name: str) -> str | None:
     distinct = present.unique()
     texts = [text for text in distinct[:200].to_pylist() if not may_be_gap(text)]
     if 2 * sum(map(is_date, texts)) > len(texts):
-        return "dates or times"
+        return _DATES
     if len(texts) > MANY and all(map(is_quantity, texts)) and not reader.table.in_memory:
         odd = next((text for text in texts if not is_number(text)), texts[0])
         raise InputError(

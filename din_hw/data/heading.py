@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,6 +11,7 @@ from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, quoted
 from din_hw.base.option_names import notices
 from din_hw.data.options import ReadOptions
+from din_hw.data.reading import Reading
 from din_hw.data.spelling import is_date, is_number, may_be_gap
 from din_hw.data.table import Grid, Record, Table, distinct_names, numbered_names, tidy_name
 
@@ -32,6 +33,7 @@ class Expected:
     from_model: bool = False
     part: str = "train"
     """The part of an `.npz` file to take."""
+    remembered: Reading = field(default_factory=Reading)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Heading:
     header: list[str] | None
     first_line: int
     """Rows start on this line or below it."""
+    is_guess: bool = False
+    """Whether only the rarity of its words makes the first row a header."""
 
 
 def find_heading(head: Sequence[Record], read: ReadOptions, expected: Expected) -> Heading:
@@ -63,19 +67,39 @@ def find_heading(head: Sequence[Record], read: ReadOptions, expected: Expected) 
     if header is None:
         header = _is_header(rows[start:], width, read, expected)
     if header is None:
-        raise InputError(
-            f"line {line} ({quoted(', '.join(first))}) may be column names or data; "
-            "say which with --header or --no-header"
-        )
+        raise _names_or_data(line, first)
     if not header:
         return Heading(width, None, line)
     names = _as_names(first, width)
+    body = [row for row in rows[start + 1 :] if len(row) >= width and row != first]
+    if len(names) == width - 1 and _are_row_names([row[0] for row in body]):
+        log.info("The header is one name short, so each row's first cell is taken as its name.")
+        names = ["", *names]
     if len(names) < width or any(names[width:]):
         raise InputError(
             f"the header on line {line} has {counted(len(first), 'name')}, but the rows have "
             f"{counted(width, 'cell')}; mend it, or see --separator and --skip-rows"
         )
-    return Heading(width, names[:width], line + 1 + sum(text.count("\n") for text in first))
+    is_sure = read.header or any(
+        tidy_name(name) in expected.names
+        or _compare(name, [row[index] for row in body], expected) == "name"
+        for index, name in enumerate(names[:width])
+    )
+    first_line = line + 1 + sum(text.count("\n") for text in first)
+    return Heading(width, names[:width], first_line, is_guess=not is_sure)
+
+
+def _names_or_data(line: int, row: list[str]) -> InputError:
+    return InputError(
+        f"line {line} ({quoted(', '.join(row))}) may be column names or data; "
+        "say which with --header or --no-header"
+    )
+
+
+def _are_row_names(texts: list[str]) -> bool:
+    """As R's write.table saves them, under no name: all different, and no measurements."""
+    are_names = all(text.isdigit() or not (is_number(text) or may_be_gap(text)) for text in texts)
+    return are_names and len(set(texts)) == len(texts)
 
 
 def headed_table(grid: Grid, heading: Heading, expected: Expected) -> Table:
@@ -99,6 +123,8 @@ def headed_table(grid: Grid, heading: Heading, expected: Expected) -> Table:
         spare = not written and (table.named or not expected.from_model)
         if spare and name not in expected.names and not pc.max(pc.binary_length(column)).as_py():
             del table.columns[name]
+    if header and heading.is_guess and repeated.any():
+        raise _names_or_data(heading.first_line - 1, header)
     if blank.any():
         log.info("Skipped %s of empty cells.", counted(blank.sum(), "row"))
     if repeated.any():

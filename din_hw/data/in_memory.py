@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from din_hw.base.errors import InputError
-from din_hw.base.messages import listed, quoted
+from din_hw.base.messages import listed
 from din_hw.data.dataframes import NUMBER_KINDS, as_numbers, factorised
 from din_hw.data.heading import Expected
 from din_hw.data.table import Table, check_size, numbered_names, tidy_name
@@ -40,18 +40,23 @@ def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
     for name, (_, column) in zip(names, frame.items(), strict=True):
         kind = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
         if kind == "complex":
-            raise InputError(f"column {quoted(name)} holds complex values; make them plain numbers")
+            table.add_unreadable(name, len(frame), kind)
+            continue
         if kind in NUMBER_KINDS or (kind == "boolean" and name in expected.numbers):
             values = as_numbers(name, column.infer_objects())
             table.columns[name] = pa.chunked_array(
                 [values.astype(values.dtype.newbyteorder("="), copy=False)]
             )
             continue
-        rows, texts = factorised(column)
+        try:
+            rows, texts = factorised(column)
+        except (TypeError, NotImplementedError):
+            table.add_unreadable(name, len(frame), "list or record")
+            continue
         texts = [text.strip() for text in texts]
         table.columns[name] = pa.chunked_array(
             [pa.array([*texts, ""]).take(rows % (len(texts) + 1))]
         )
         if kind == "categorical":
-            table.categories[name] = tuple(dict.fromkeys(texts))
+            table.categories[name] = tuple(dict.fromkeys(filter(None, texts)))
     return table

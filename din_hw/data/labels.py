@@ -13,7 +13,6 @@ from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, listed, quoted
 from din_hw.base.option_names import notices
 from din_hw.data import spelling
-from din_hw.data.features import MANY
 from din_hw.data.options import ReadOptions
 from din_hw.data.values import ValueReader
 
@@ -25,9 +24,10 @@ def find_classes(
 ) -> tuple[tuple[str, ...], NDArray[np.intp]]:
     """The sorted classes, and each row's index among them or -1. `stated` allows any numbers."""
     where, other = f"the target {quoted(target)}", "name another column with --target"
+    quantity = f"use --regression if it is a quantity, or {other}"
     if (count := len(reader.table.columns[target].unique())) > limits.MAX_CATEGORIES:
         raise InputError(
-            f"{where} is continuous or an identifier, with {count:,} different values; {other}"
+            f"{where} is continuous or an identifier, with {count:,} different values; {quantity}"
         )
     _refuse_doubtful_gap(reader, target, read)
     column = reader.categories(target).remove_unused_categories()
@@ -42,9 +42,11 @@ def find_classes(
         text.replace(",", ".").partition(".")[2].strip("0") for text in classes
     )
     scattered = 2 * len(classes) > np.count_nonzero(labels >= 0)
-    many = len(classes) > MANY
+    many = len(classes) > spelling.MANY
     continuous = (many or scattered) if fractions else (many and scattered)
-    if continuous and not (stated or target in reader.table.categories):
+    stated = stated or target in reader.table.categories
+    other = quantity if numbers else other
+    if continuous and not stated:
         what = "is continuous" if numbers else "is an identifier or free text"
         raise InputError(
             f"{where} {what}, with {len(classes):,} different values; {other}, or use "
@@ -54,6 +56,12 @@ def find_classes(
         raise InputError(
             f"{where} has {len(classes):,} different values, more than the limit of "
             f"{limits.MAX_CLASSES} classes; {other}"
+        )
+    if numbers and (fractions or many) and not stated:
+        log.warning(
+            "Took the %d values of %s as classes; if it is a quantity, use --regression.",
+            len(classes),
+            where,
         )
     if doubtful := [text for text in classes if spelling.may_be_gap(text)]:
         log.info("Took %s as a class; if it means no label, use --missing.", listed(doubtful))

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO
@@ -34,6 +35,8 @@ class Lines:
         except LookupError:
             raise InputError(f"--encoding {encoding!r} is not a text encoding") from None
         self._encoding = encoding
+        self.end_in_semicolons = False
+        """Whether to take a semicolon off the end of each line."""
 
     def blocks(self, size: int = BLOCK) -> Iterator[tuple[int, str]]:
         """From the top: about `size` characters at a time, and the number of their first line."""
@@ -47,6 +50,8 @@ class Lines:
                 block += rest
                 if "\0" in block:
                     raise UnicodeError
+                if self.end_in_semicolons:
+                    block = re.sub(r"(?m);[ \t]*$", "", block)
                 yield line, block.rstrip("\x1a")  # DOS programs end a file with Ctrl-Z
                 line += block.count("\n")
         except UnicodeError:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -13,20 +13,23 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from din_hw.base import progress
+from din_hw.base import limits, progress
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, listed, quoted, require_columns
 from din_hw.base.option_names import notices
 from din_hw.data import spelling
 from din_hw.data.dataframes import encode_frame, infer_layout, stated_codings
-from din_hw.data.features import choose_features
+from din_hw.data.features import choose_features, warn_of_blanked
 from din_hw.data.formats import read_table
 from din_hw.data.heading import Expected
 from din_hw.data.in_memory import as_frame, read_frame
 from din_hw.data.labels import find_classes, match_labels
 from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.reading import FILE_FORM, Reading
 from din_hw.data.samples import Samples
 from din_hw.data.table import Table, numbered_names
+from din_hw.data.target_doubts import warn_of_another_target, warn_of_leaks
+from din_hw.data.units import take_units
 from din_hw.data.values import ValueReader
 from din_hw.design.layout import CategoryField, Codes, Layout
 
@@ -49,6 +52,8 @@ class Training:
     samples: Samples
     target: str
     source: str = "a data frame"
+    reading: Reading | None = None
+    """None if the data needs no word on how it was read."""
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, samples=self.samples.take(rows))
@@ -75,14 +80,19 @@ def load_training(
     if like and (typed or {*columns.drop, *columns.categorical} & set(like.names)):
         raise InputError("--inputs-like fixes the inputs, so no other option can change them")
     names = [*mentioned, *filter(None, [columns.target]), *(like.names if like else ())]
+    expected = Expected(frozenset(names), numbers=_numbers_of(like))
     with _reading(data):
-        table = _table(data, read, Expected(frozenset(names), numbers=_numbers_of(like)))
+        table = _table(data, read, expected)
+        if not given:
+            take_units(table, read, expected)
         require_columns(mentioned, table.columns, "it has no column")
-        reader = ValueReader(table, read)
+        reader = ValueReader(table, read, Reading())
         if given:
             target, classes, labels = given.target, given.names, given.labels
         else:
             target = _target(table, columns)
+            if columns.target is None:
+                warn_of_another_target([n for n in table.columns if n not in mentioned], target)
             classes, labels = find_classes(reader, target, read, target in columns.categorical)
         if unlabelled := int(np.count_nonzero(labels < 0)):
             log.warning("Left out %s without a label.", counted(unlabelled, "row"))
@@ -91,6 +101,7 @@ def load_training(
         if like and target in like.names:
             raise InputError(f"the target {quoted(target)} is an input of the --inputs-like model")
         if like:
+            reader.check_radixes([name for name in table.columns if name in expected.numbers])
             layout, frame = like, _frame_for(like, reader)
         else:
             unused = {*columns.drop, *[target] * (not given)}
@@ -100,11 +111,34 @@ def load_training(
             frame = pd.DataFrame(choose_features(reader, names, columns), copy=False)
             categorical = tuple(name for name in columns.categorical if name not in unused)
             layout = infer_layout(frame, replace(columns, categorical=categorical))
+        if layout.width > limits.MAX_INPUT_BITS:
+            raise InputError(
+                f"its features make an input word of {layout.width:,} bits, more than the limit of "
+                f"{limits.MAX_INPUT_BITS:,}; --drop some, or state narrower codings with --input"
+            )
         reader.report()
         _release(table)
         samples = Samples(layout, classes, encode_frame(layout, frame), labels)
     _describe(samples, target, table.named)
-    return Training(samples, target, source_name(data))
+    warn_of_leaks(samples)
+    return Training(samples, target, source_name(data), _to_remember(reader, read, columns, layout))
+
+
+def _to_remember(
+    reader: ValueReader, read: ReadOptions, columns: ColumnOptions, layout: Layout
+) -> Reading | None:
+    numbers, table = _numbers_of(layout), reader.table
+    stated = {key: getattr(read, key) for key in ("missing", "not_missing", "decimal", *FILE_FORM)}
+    reading = Reading(
+        **stated,
+        sheet=None if table.aliases else read.sheet,  # an .npz file's part depends on the job
+        numeric=tuple(name for name in columns.numeric if name in numbers),
+        radixes=tuple(
+            item for item in reader.radixes.items() if item[0] in numbers and item[1] != 10
+        ),
+        units=tuple(item for item in table.units if item[0] in numbers),
+    )
+    return None if reading == Reading() else reading
 
 
 def load_rows(
@@ -115,8 +149,31 @@ def load_rows(
     target: str,
     *,
     labels: Labels,
+    remembered: Reading | None = None,
 ) -> Rows:
     """Every row of a file, a data frame or an array, coded for a trained model."""
+    remembered = remembered or Reading()
+    read = remembered.with_gaps(read)
+    as_trained = remembered.with_file_form(read)
+    # Training's --skip-rows or --encoding would garble a plain file, so they come second.
+    try:
+        return _load_rows(data, read, layout, classes, target, labels, remembered)
+    except InputError:
+        if as_trained != read and _is_path(data) and Path(data).is_file():
+            with suppress(InputError):
+                return _load_rows(data, as_trained, layout, classes, target, labels, remembered)
+        raise
+
+
+def _load_rows(
+    data: Any,
+    read: ReadOptions,
+    layout: Layout,
+    classes: tuple[str, ...],
+    target: str,
+    labels: Labels,
+    remembered: Reading,
+) -> Rows:
     categories = (field.categories for field in layout.fields if isinstance(field, CategoryField))
     expected = Expected(
         names=frozenset([*layout.names, target]),
@@ -124,12 +181,16 @@ def load_rows(
         numbers=_numbers_of(layout),
         from_model=True,
         part="test",
+        remembered=remembered,
     )
     if not _is_path(data):
         data = _named_frame(as_frame(data), layout, target)
     with _reading(data):
         table = _table(data, read, expected)
-        reader = ValueReader(table, read)
+        take_units(table, read, expected)
+        reader = ValueReader(table, read, remembered)
+        if remembered.skip_rows and read.skip_rows is None and not table.named:
+            log.warning("Training had --skip-rows %d; give it if it applies.", remembered.skip_rows)
         if not table.named:
             _name_by_position(reader, layout, classes, target, stated=read.header is False)
         elif table.aliases and "y" in table.columns and target not in table.columns:
@@ -212,18 +273,22 @@ def _frame_for(layout: Layout, reader: ValueReader) -> pd.DataFrame:
     """The layout's columns, each read as the type of its field."""
     require_columns(layout.names, reader.table.columns, "the model needs the column")
     features: dict[str, Any] = {}
+    blanked = {}
     for field in layout.fields:
         if isinstance(field, CategoryField):
             features[field.name] = reader.categories(field.name, known=field.categories)
             continue
         found = reader.numbers(field.name)
-        if len(found.word_rows):
+        if len(found.word_rows) and field.name in reader.remembered.numeric:
+            blanked[field.name] = len(found.word_rows)
+        elif len(found.word_rows):
             raise InputError(
                 f"{reader.describe(field.name, found.word_rows[0])} is not a number; mend it, or "
-                "use --missing VALUE or --decimal"
+                "use --missing VALUE, --decimal or --radix"
             )
         features[field.name] = found.values
         del reader.table.columns[field.name]
+    warn_of_blanked(blanked)
     return pd.DataFrame(features, copy=False)
 
 

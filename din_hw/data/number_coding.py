@@ -17,6 +17,8 @@ ROUNDED_BITS = 16
 """Otherwise they are rounded to fit this many, sign included, ..."""
 BULK_STEPS = 8
 """... unless that leaves fewer steps than this to some sixteenth of the distinct values."""
+CONTINUUM = 2**16
+"""So many different values, some too close for any field, are taken to have no finest step."""
 _MAX_EXPONENT = 300
 
 
@@ -108,7 +110,20 @@ def _exponent(values: NDArray[Any], has_missing: bool) -> int:
         exponent = max(exponent, min(needed, room))
     while exponent > 0 and is_exact(values, 10, exponent - 1):
         exponent -= 1
-    return exponent
+    return _keeping_apart(distinct, exponent, _finest(size, limits.MAX_FIELD_BITS - signed))
+
+
+def _keeping_apart(distinct: NDArray[np.float64], coarsest: int, finest: int) -> int:
+    """The least exponent that keeps apart as many of the sorted values as the finest does."""
+
+    def merges(exponent: int) -> int:
+        codes = rounded(distinct, 10, exponent)
+        return int(np.count_nonzero(codes[1:] == codes[:-1]))
+
+    unavoidable = merges(finest)
+    if unavoidable and len(distinct) > CONTINUUM:
+        return coarsest
+    return next((e for e in range(coarsest, finest + 1) if merges(e) <= unavoidable), coarsest)
 
 
 def _finest(size: float, bits: int) -> int:

@@ -21,6 +21,8 @@ class ReadOptions:
     """Further spellings of a gap."""
     not_missing: tuple[str, ...] = ()
     """Usual spellings of a gap that are real categories or classes here."""
+    radix: tuple[str, ...] = ()
+    """Columns of bare digits, such as `adc=16` or `flags=2`."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """Labelled rows in the form that every training method takes."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from din_hw.design.layout import Codes, Layout
 
+_FEW_ROWS = 100
 _SEARCHED_ROWS = 60_000
 _SEARCHED_CELLS = 5_000_000
 
@@ -20,12 +21,24 @@ class Samples:
     classes: tuple[str, ...]
     codes: Codes
     labels: NDArray[np.intp]
+    groups: NDArray[np.intp] | None = None
+    """Each row's group, numbered as they first appear. A group is held out whole."""
+    times: NDArray[np.intp] | None = None
+    """Each row's place in time, if only the latest rows may be held out."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return replace(self, codes=self.codes[rows], labels=self.labels[rows])
+        by_row = {key: part for key, part in vars(self).items() if isinstance(part, np.ndarray)}
+        taken: dict[str, Any] = {key: part[rows] for key, part in by_row.items()}
+        return replace(self, **taken)
+
+    def in_standard_order(self) -> Self:
+        """A few rows, sorted, since the luck of their order would weigh as much as they do."""
+        if len(self) >= _FEW_ROWS:
+            return self
+        return self.take(np.lexsort((self.labels, *self.codes.T)))
 
     def thinned(self, rng: np.random.Generator) -> Self:
         """A random share of a big table that is quick to search on. No class is lost."""
@@ -34,6 +47,11 @@ class Samples:
             return self
         firsts = np.unique(self.labels, return_index=True)[1]
         return self.take(np.union1d(rng.choice(len(self), most, replace=False), firsts))
+
+    @property
+    def strata(self) -> NDArray[np.intp]:
+        """The kinds of row that held-out rows have in proportion."""
+        return self.labels
 
     @property
     def class_counts(self) -> NDArray[np.intp]:

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+MANY = 20
+"""More distinct values than this are more like measurements than like categories."""
 BLANKS = frozenset({"", "?"})
 """A gap in any column."""
 GAP_WORDS = frozenset(
@@ -37,6 +39,9 @@ _DAY = (
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(rf"(?:{_DAY})(?:[T ]{_TIME})?|{_TIME}", re.IGNORECASE)
+
+_OTHER_BOOLEAN: dict[Decimal | str, Decimal | str] = {"false": Decimal(0), "true": Decimal(1)}
+_OTHER_BOOLEAN |= {digit: word for word, digit in _OTHER_BOOLEAN.items()}
 
 
 def is_number(text: str) -> bool:
@@ -100,4 +105,6 @@ def positions(texts: Iterable[str], known: Sequence[str]) -> list[int]:
     """The index in `known` of each text, or else of one that means the same, or else -1."""
     exact = {text: index for index, text in enumerate(known)}
     alike = {meaning(text): index for text, index in exact.items()}
+    if alike.keys() <= _OTHER_BOOLEAN.keys():
+        alike = {_OTHER_BOOLEAN[key]: index for key, index in alike.items()} | alike
     return [exact[text] if text in exact else alike.get(meaning(text), -1) for text in texts]

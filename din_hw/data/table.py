@@ -15,6 +15,7 @@ from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.messages import listed
 from din_hw.base.option_names import notices
+from din_hw.data.reading import Radix
 
 log = notices(__name__)
 
@@ -42,12 +43,23 @@ class Table:
     """Other names by which the target may be asked for."""
     in_memory: bool = False
     """Whether a data frame held the table. Its owner has seen which columns hold text."""
+    units: list[tuple[str, str]] = field(default_factory=list)
+    radixes: dict[str, Radix] = field(default_factory=dict)
+    """The radixes that the file declares, by column."""
+    literals: frozenset[str] = frozenset()
+    """Usual spellings of a gap that this format tells from a gap."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """What is wrong with some columns. It matters only if they are used."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def add_unreadable(self, name: str, rows: int, kind: object) -> None:
+        self.columns[name] = pa.chunked_array([pa.repeat("", rows)])
+        self.unreadable[name] = f"holds {kind} values; make them plain numbers or text"
 
     def keep_rows(self, wanted: NDArray[np.bool_]) -> None:
         mask = pa.array(wanted)
@@ -61,6 +73,7 @@ class Grid:
 
     def __init__(self, width: int) -> None:
         self.width = width
+        self.unreadable: dict[int, str] = {}
         self.block_rows = max(1024, 2**18 // width)
         self._chunks: list[list[pa.Array]] = [[] for _ in range(width)]
         self._lines = [np.empty(0, np.int64)]
@@ -106,7 +119,9 @@ class Grid:
 
     def table(self, names: Sequence[str]) -> Table:
         columns = (pa.chunked_array(chunks, pa.string()) for chunks in self._chunks)
-        return Table(dict(zip(names, columns, strict=True)), lines=np.concatenate(self._lines))
+        table = Table(dict(zip(names, columns, strict=True)), lines=np.concatenate(self._lines))
+        table.unreadable = {names[index]: why for index, why in self.unreadable.items()}
+        return table
 
 
 def check_size(rows: int, columns: int) -> None:

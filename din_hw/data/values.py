@@ -14,10 +14,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from din_hw.base.errors import InputError
-from din_hw.base.messages import annotated, listed, quoted
+from din_hw.base.messages import annotated, listed, quoted, require_columns
 from din_hw.base.option_names import notices
-from din_hw.data import spelling
+from din_hw.data import radixes, spelling
 from din_hw.data.options import ReadOptions
+from din_hw.data.reading import Radix, Reading
 from din_hw.data.spelling import BLANKS, DOUBTFUL_WORDS, GAP_WORDS, NUMBER, UNIT_SIGN, may_be_gap
 from din_hw.data.table import Table
 
@@ -40,8 +41,11 @@ class Numbers:
 class ValueReader:
     """Reads a table's columns, and gathers what the user should hear about it."""
 
-    def __init__(self, table: Table, read: ReadOptions) -> None:
+    def __init__(self, table: Table, read: ReadOptions, remembered: Reading) -> None:
         self.table = table
+        self.remembered = remembered
+        self._stated_radixes = radixes.stated_radixes(read.radix)
+        self.radixes = dict(remembered.radixes) | table.radixes | self._stated_radixes
         self._read = read
         self._stated_gaps = {text.strip() for text in read.missing}
         self._gap_numbers = [
@@ -52,7 +56,9 @@ class ValueReader:
         self._remarks: dict[str, list[str]] = {}
 
     def numbers(self, name: str) -> Numbers:
-        column = self.table.columns[name]
+        column = self._column(name)
+        if self.radixes.get(name, 10) != 10 and pa.types.is_string(column.type):
+            return self._parse(name)
         found = self._parse(name) if pa.types.is_string(column.type) else _plain(column)
         if not self._gap_numbers:
             return found
@@ -61,14 +67,14 @@ class ValueReader:
 
     def categories(self, name: str, known: Collection[str] | None = None) -> pd.Categorical:
         """The column as text. With `known` categories, any other word for a gap is a gap."""
-        encoded = self.table.columns[name].dictionary_encode(null_encoding="encode")
+        encoded = self._column(name).dictionary_encode(null_encoding="encode")
         encoded = encoded.combine_chunks()
         distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
         texts = [spelling.spell(value) for value in distinct]
         if self._has_decimal_commas(name, texts, known or ()):
             texts = [text.replace(",", ".") for text in texts]
         declared = self.table.categories.get(name)
-        real = {*self._read.not_missing, *(declared or ()), *(known or ())}
+        real = {*self._read.not_missing, *self.table.literals, *(declared or ()), *(known or ())}
         stated = set(map(spelling.meaning, self._stated_gaps))
         # Among numbers, as in a model's test file, every word for a gap is one.
         sure = known is not None or spelling.all_numbers(t for t in texts if not may_be_gap(t))
@@ -101,6 +107,24 @@ class ValueReader:
             )
         return pd.Categorical.from_codes(np.maximum(codes, -1), pd.Index(order, dtype=object))
 
+    def check_radixes(self, features: Sequence[str]) -> None:
+        """Stop where digits would be read in the wrong radix."""
+        require_columns(self._stated_radixes, self.table.columns, "--radix names no column")
+        for name in features:
+            column = self.table.columns[name]
+            if self.radixes.get(name, 10) != 10 and not pa.types.is_string(column.type):
+                raise InputError(f"--radix needs text, and column {quoted(name)} holds numbers")
+            if name not in self.radixes and (likely := radixes.likely_radix(column)):
+                radix, text = likely
+                doubt = (
+                    f"{self.describe(name, pc.index(column, text).as_py())} may be "
+                    f"{radixes.NAMES[radix]}; say so with --radix {quoted(f'{name}={radix}')}, or "
+                    f"use --radix {quoted(f'{name}=10')}, --categorical COLUMN or --drop COLUMN"
+                )
+                if not self.table.in_memory:
+                    raise InputError(doubt)
+                log.warning("In %s.", doubt)
+
     def describe(self, name: str, row: int) -> str:
         value = quoted(str(self.table.columns[name][row]))
         return f"{self.table.place(row)}: {value} in column {quoted(name)}"
@@ -116,6 +140,11 @@ class ValueReader:
                 "Read a word as a gap in %s; --not-missing makes it a category.", annotated(notes)
             )
 
+    def _column(self, name: str) -> pa.ChunkedArray:
+        if problem := self.table.unreadable.get(name):
+            raise InputError(f"column {quoted(name)} {problem}, or --drop it")
+        return self.table.columns[name]
+
     def _has_decimal_commas(self, name: str, texts: list[str], known: Collection[str]) -> bool:
         """Whether a model's numeric categories, such as 1.5, are written 1,5 here."""
         if not (known and spelling.all_numbers(known) and any("," in text for text in texts)):
@@ -124,14 +153,16 @@ class ValueReader:
 
     def _parse(self, name: str) -> Numbers:
         column = self.table.columns[name]
-        mark = self._decimal_mark(name)
-        if mark == "." and (quick := self._parse_plain(column)):
+        mark, radix = self._decimal_mark(name), self.radixes.get(name, 10)
+        if mark == "." and radix == 10 and (quick := self._parse_plain(column)):
             return quick
         encoded = column.dictionary_encode().combine_chunks()
         texts, rows = encoded.dictionary, encoded.indices.to_numpy()
-        values, remarks = _to_numbers(texts, mark)
+        values, remarks = _to_numbers(texts, mark) if radix == 10 else _from_digits(texts, radix)
         gaps = self._gaps_in(texts)
-        is_word = np.isnan(values) & ~np.asarray(pc.is_in(texts, pa.array(gaps, pa.string())))
+        is_gap = np.asarray(pc.is_in(texts, pa.array(gaps, pa.string())))
+        values[is_gap] = np.nan
+        is_word = np.isnan(values) & ~is_gap
         if not is_word.any() and not np.isnan(values).all():
             self._gaps_among_numbers |= gaps
             for remark in remarks:
@@ -171,6 +202,8 @@ class ValueReader:
         # Between commas, another column's "1,2" is too weak a sign: it may be a list.
         if len(others) == 1 and others != {self.table.separator}:
             return others.pop()
+        if self.remembered.decimal not in (None, self.table.separator):
+            return str(self.remembered.decimal)
         column = self.table.columns[name]
         commas = pc.any(pc.match_substring(column, ",")).as_py()
         if not (commas or others or self.table.separator == ";"):
@@ -212,6 +245,11 @@ def _mark_shown(column: pa.ChunkedArray) -> str | None:
         if any(map(spelling.is_number, marked.filter(either)[:50].to_pylist())):
             unsettled = "either"
     return unsettled
+
+
+def _from_digits(texts: pa.Array, radix: Radix) -> tuple[NDArray[np.float64], Sequence[str]]:
+    values = [radixes.whole_number(text, radix) for text in texts.to_pylist()]
+    return np.array(values), [f"{radixes.NAMES[radix]} numbers"]
 
 
 def _to_numbers(texts: pa.Array, mark: str) -> tuple[NDArray[np.float64], Sequence[str]]:

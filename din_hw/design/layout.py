@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from din_hw.base import limits
-from din_hw.base.frozen import Frozen, require
+from din_hw.base.frozen import Frozen, require, since_format_2
 
 Codes = NDArray[np.int64]
 """Rows by fields. A signed field's codes are negative here, and two's complement in the word."""
@@ -54,6 +54,18 @@ class NumberField(_Field):
     signed: bool = False
     radix: Literal[2, 10] = 10
     exponent: int = Field(default=0, ge=-300, le=300)
+    ceiling: int | None = since_format_2(ge=0)
+    """The highest code that stands for a value, if the field has room for more."""
+
+    @model_validator(mode="after")
+    def _check_ceiling(self) -> Self:
+        fits = self.highest_value <= self.highest - self.has_missing
+        require(fits, f"{self.name!r}: ceiling out of range")
+        return self
+
+    @property
+    def highest_value(self) -> int:
+        return super().highest_value if self.ceiling is None else self.ceiling
 
     @property
     def lowest(self) -> int:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from din_hw.base.errors import InputError
+from din_hw.data.reading import Reading
 from din_hw.data.samples import Samples
 from din_hw.design.graph import Design
 from din_hw.methods.paper.fixed_point import quantise_network
@@ -20,12 +21,14 @@ def train_model(
     settings: Settings,
     *,
     target: str = "class",
+    reading: Reading | None = None,
     measure: Callable[[Design], int] | None = None,
 ) -> Model:
     """`measure` gives a design's synthesised cost; without it the compact method estimates it."""
     if np.count_nonzero(samples.class_counts) < 2:
         raise InputError("the training rows hold only one class; a classifier needs two or more")
-    model = partial(Model, target=target, settings=settings, trained_on=seen_ranges(samples))
+    samples, ranges = samples.in_standard_order(), seen_ranges(samples)
+    model = partial(Model, target=target, settings=settings, trained_on=ranges, reading=reading)
     match settings:
         case PaperSettings():
             network = train_network(samples, settings)

@@ -12,15 +12,16 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.base.files import write_file
-from din_hw.base.frozen import Frozen, first_problem, require, uses_format_2
+from din_hw.base.frozen import Frozen, first_problem, require, since_format_2, uses_format_2
 from din_hw.data.options import ReadOptions
+from din_hw.data.reading import Reading
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import exact_law
 from din_hw.design.simulate import simulate
 from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities
 from din_hw.model.network import FloatNetwork
-from din_hw.model.ranges import Ranges, warn_out_of_range
+from din_hw.model.ranges import Ranges, check_codes, warn_out_of_range
 from din_hw.model.settings import CompactSettings, Settings
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Model(Frozen):
         FloatNetwork | SymbolProbabilities | ScoreSoftmax, Field(discriminator="kind")
     ]
     trained_on: Ranges | None = None
+    reading: Reading | None = since_format_2()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -87,8 +89,8 @@ class Model(Frozen):
         """The one way from a user's rows to this model's codes, with its warnings."""
         from din_hw.data.load import load_rows  # pandas is slow to import
 
-        layout = self.design.layout
-        rows = load_rows(data, read, layout, self.classes, target or self.target, labels=labels)
+        known = self.design.layout, self.classes, target or self.target
+        rows = load_rows(data, read, *known, labels=labels, remembered=self.reading)
         self.warn_out_of_range(rows.codes)
         return rows
 
@@ -127,6 +129,7 @@ class Model(Frozen):
         is_whole = isinstance(codes, np.ndarray) and codes.dtype.kind in "iu"
         if not (is_whole and codes.shape[1:] == (fields,)):
             raise InputError(f"expected integer codes, rows by {fields}: use model.encode(data)")
+        check_codes(self.design.layout, codes)
         return codes
 
     def to_json(self) -> str:

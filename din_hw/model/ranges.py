@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from din_hw.base.messages import annotated, counted
+from din_hw.base.errors import InputError
+from din_hw.base.messages import annotated, counted, quoted
 from din_hw.base.option_names import notices
 from din_hw.data.samples import Samples
 from din_hw.design.graph import Design
-from din_hw.design.layout import Codes, NumberField
+from din_hw.design.layout import Codes, Layout, NumberField
 
 log = notices(__name__)
 
@@ -23,6 +24,18 @@ def seen_ranges(samples: Samples) -> Ranges:
         has_range = isinstance(field, NumberField) and len(values)
         ranges.append((int(values.min()), int(values.max())) if has_range else None)
     return tuple(ranges)
+
+
+def check_codes(layout: Layout, codes: Codes) -> None:
+    """Refuse codes that do not fit their fields, which the hardware would see wrapped around."""
+    if not len(codes):
+        return
+    for field, least, most in zip(layout.fields, codes.min(0), codes.max(0), strict=True):
+        if least < field.lowest or most > field.highest:
+            raise InputError(
+                f"the code {least if least < field.lowest else most} of {quoted(field.name)} is not"
+                f" within {field.lowest} to {field.highest}: use model.encode(data)"
+            )
 
 
 def warn_out_of_range(design: Design, ranges: Ranges, codes: Codes) -> None:

@@ -42,8 +42,20 @@ def test_numbers_get_the_scale_that_they_need(values, width, exponent, codes):
 
 
 def test_full_precision_takes_about_sixteen_bits():
-    field, _ = coded(np.random.default_rng(0).normal(0, 2, 1000))
+    field, _ = coded(np.random.default_rng(0).normal(0, 2, 20))
     assert 13 <= field.width <= 16
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.random.default_rng(0).normal(0, 2, 1000),
+        [98_765.4321, 98_765.4322],
+        [-7e-4, 512.00001, 512.00002, 3000.5],
+    ],
+)
+def test_values_that_a_field_can_keep_apart_get_different_codes(values):
+    assert len(set(coded(values)[1])) == len(values)
 
 
 @pytest.mark.parametrize("outlier", [1e5, 1e38])
