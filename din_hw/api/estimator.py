@@ -48,6 +48,10 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         The prototype method.
     drop, keep, categorical, numeric, input, allow_missing, missing, not_missing, decimal, radix
         Which columns are read, and as what. Identifiers and row counters are left out.
+    group : str, optional
+        A column of `X` whose rows training holds out together. It may be absent in `predict`.
+    split : {"random", "time"}, optional
+        With "time", training holds out the last rows.
     random_state : int, RandomState or None, default=0
         An integer is the command line's `--seed`.
 
@@ -84,6 +88,8 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         not_missing: Any = None,
         decimal: str | None = None,
         radix: Any = None,
+        group: Any = None,
+        split: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.method = method
@@ -108,11 +114,20 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         self.not_missing = not_missing
         self.decimal = decimal
         self.radix = radix
+        self.group = group
+        self.split = split
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rows are repeated in proportion to their weights, and left out at a weight of 0."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows are repeated in proportion to their weights, and left out at a weight of 0.
+
+        `groups` gives each row's group, in the place of a `group` column.
+        """
         options = self.get_params()
+        if (group := options.pop("group")) is not None:
+            if group not in getattr(X, "columns", ()):
+                raise InputError(f"X has no column {group!r} for --group")
+            groups = X[group]
         seed, weights = options.pop("random_state"), options.pop("class_weight")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
@@ -127,7 +142,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         name = getattr(y, "name", None)
         target = name if isinstance(name, str) and name not in features else "class"
         y = column_or_1d(y, warn=True)
-        check_consistent_length(features, y)
+        check_consistent_length(features, y, groups)
         if pd.isna(y).any():
             raise InputError("Input y contains NaN: leave out the rows that have no label")
         assert_all_finite(y, input_name="y")
@@ -147,7 +162,11 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
 
         given = Classes(target, tuple(map(spell, classes)), labels)
         training = data_options.training(features, given)
+        if groups is not None:
+            training = training.grouped(np.asarray(groups)[used], str(group or "groups"))
         if (row_weights != 1).any():
+            if groups is None:  # a held-out row must have no copy among the fitted ones
+                training = training.grouped(np.arange(len(labels)), "rows")
             training = training.take(_repeated(labels, row_weights))
         self.model_ = fit(training, settings, check_budget).model
         self.classes_ = classes
@@ -182,6 +201,8 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Frames keep their dtypes, which one array of objects would lose."""
+        if self.group is not None and isinstance(X, pd.DataFrame):
+            X = X.drop(columns=self.group, errors="ignore")
         if isinstance(X, pd.DataFrame) and X.size:
             frame = validate_data(self, X, reset=reset, skip_check_array=True)
         else:

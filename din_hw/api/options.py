@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from din_hw.data.load import Classes, Training, load_rows, load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
-from din_hw.data.split import Split, split_off_test
+from din_hw.data.split import Split, split_off_test, with_test_file
 from din_hw.design.layout import Layout
 from din_hw.model import Model
 
@@ -53,4 +53,4 @@ class DataOptions:
             return split_off_test(training, seed)
         known = training.samples.layout, training.samples.classes, training.target
         rows = load_rows(test, self.reading, *known, labels="required", remembered=training.reading)
-        return Split(training, rows, "test file")
+        return with_test_file(training, rows)

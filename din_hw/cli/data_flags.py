@@ -79,3 +79,11 @@ class ColumnFlags:
     inputs_like: Annotated[
         Path | None, _columns("--inputs-like", "MODEL", "Keep an earlier model's input word.")
     ] = None
+    group: Annotated[
+        str | None,
+        _columns("--group", "COLUMN", "Hold out whole groups, such as people, machines or days."),
+    ] = None
+    split: Annotated[
+        str | None,
+        _columns("--split", "random|time", "With time, hold out the last rows (default random)."),
+    ] = None

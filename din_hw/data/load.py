@@ -21,6 +21,7 @@ from din_hw.data import spelling
 from din_hw.data.dataframes import encode_frame, infer_layout, stated_codings
 from din_hw.data.features import choose_features, warn_of_blanked
 from din_hw.data.formats import read_table
+from din_hw.data.groups import Names, group_names, numbered_groups
 from din_hw.data.heading import Expected
 from din_hw.data.in_memory import as_frame, read_frame
 from din_hw.data.labels import find_classes, match_labels
@@ -48,23 +49,34 @@ class Classes:
 
 
 @dataclass(frozen=True)
+class Rows:
+    codes: Codes
+    """One row for each row of data, in the file's order."""
+    labels: NDArray[np.intp] | None
+    """Class indices; -1 for a row whose label is a gap or no class. None if no row has one."""
+    groups: Names | None = None
+
+
+@dataclass(frozen=True)
 class Training:
     samples: Samples
     target: str
     source: str = "a data frame"
     reading: Reading | None = None
     """None if the data needs no word on how it was read."""
+    group_names: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> Rows:
+        samples, names = self.samples, np.array(self.group_names, object)
+        return Rows(samples.codes, samples.labels, names[samples.groups] if len(names) else None)
+
+    def grouped(self, names: Any, column: str) -> Self:
+        groups, distinct = numbered_groups(names, column)
+        return replace(self, samples=replace(self.samples, groups=groups), group_names=distinct)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, samples=self.samples.take(rows))
-
-
-@dataclass(frozen=True)
-class Rows:
-    codes: Codes
-    """One row for each row of data, in the file's order."""
-    labels: NDArray[np.intp] | None
-    """Class indices; -1 for a row whose label is a gap or no class. None if no row has one."""
 
 
 def load_training(
@@ -77,6 +89,10 @@ def load_training(
     """The labelled rows of a file or frame, in a layout inferred from them, or else in `like`."""
     typed = [*columns.numeric, *columns.allow_missing, *stated_codings(columns.inputs)]
     mentioned = [*columns.drop, *columns.keep, *columns.categorical, *typed]
+    if columns.group is not None:
+        if columns.group in {columns.target, *columns.keep, *typed, *(like.names if like else ())}:
+            raise InputError(f"{quoted(columns.group)} cannot be --group and a feature or target")
+        mentioned.append(columns.group)
     if like and (typed or {*columns.drop, *columns.categorical} & set(like.names)):
         raise InputError("--inputs-like fixes the inputs, so no other option can change them")
     names = [*mentioned, *filter(None, [columns.target]), *(like.names if like else ())]
@@ -98,13 +114,14 @@ def load_training(
             log.warning("Left out %s without a label.", counted(unlabelled, "row"))
             table.keep_rows(labels >= 0)
             labels = labels[labels >= 0]
+        groups = None if columns.group is None else group_names(reader, columns.group)
         if like and target in like.names:
             raise InputError(f"the target {quoted(target)} is an input of the --inputs-like model")
         if like:
             reader.check_radixes([name for name in table.columns if name in expected.numbers])
             layout, frame = like, _frame_for(like, reader)
         else:
-            unused = {*columns.drop, *[target] * (not given)}
+            unused = {*columns.drop, columns.group, *[target] * (not given)}
             names = [name for name in table.columns if name not in unused]
             if not names:
                 raise InputError("it has no column besides the target; see --separator")
@@ -118,10 +135,13 @@ def load_training(
             )
         reader.report()
         _release(table)
-        samples = Samples(layout, classes, encode_frame(layout, frame), labels)
+        times = np.arange(len(labels)) if columns.split == "time" else None
+        samples = Samples(layout, classes, encode_frame(layout, frame), labels, times=times)
     _describe(samples, target, table.named)
     warn_of_leaks(samples)
-    return Training(samples, target, source_name(data), _to_remember(reader, read, columns, layout))
+    reading = _to_remember(reader, read, columns, layout)
+    training = Training(samples, target, source_name(data), reading)
+    return training if columns.group is None else training.grouped(groups, columns.group)
 
 
 def _to_remember(
@@ -136,6 +156,7 @@ def _to_remember(
         radixes=tuple(
             item for item in reader.radixes.items() if item[0] in numbers and item[1] != 10
         ),
+        group=columns.group,
         units=tuple(item for item in table.units if item[0] in numbers),
     )
     return None if reading == Reading() else reading
@@ -204,9 +225,12 @@ def _load_rows(
             found = found if (found >= 0).any() else None
         if labels == "required" and found is None:
             raise InputError(f"scoring needs labels, and column {quoted(target)} is empty")
+        groups = None
+        if labels == "required" and remembered.group in table.columns:
+            groups = group_names(reader, str(remembered.group), may_have_gaps=True)
         reader.report()
         _release(table)
-        return Rows(encode_frame(layout, frame), found)
+        return Rows(encode_frame(layout, frame), found, groups)
 
 
 def source_name(data: Any) -> str:
@@ -258,7 +282,7 @@ def _release(table: Table) -> None:
 
 def _target(table: Table, columns: ColumnOptions) -> str:
     if columns.target is None:
-        remaining = [name for name in table.columns if name not in columns.drop]
+        remaining = [name for name in table.columns if name not in (*columns.drop, columns.group)]
         if not remaining:
             raise InputError("--drop leaves no column")
         return remaining[-1]
@@ -313,6 +337,8 @@ def _name_by_position(
         )
     if width < len(names):
         names.remove(target)
+    if width < len(names) and (group := reader.remembered.group) in names:
+        names.remove(str(group))
     if any(name in layout.names for name in names[width:]):
         raise InputError(f"it has {counted(width, 'column')}, and the model needs {len(names)}")
     spare = [f"extra {index}" for index in range(width - len(names))]

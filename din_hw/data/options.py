@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from din_hw.base.errors import InputError
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -40,3 +42,11 @@ class ColumnOptions:
     """Stated codings, such as `adc=u12`, `offset=s16` or `gain=q8.4`."""
     allow_missing: tuple[str, ...] = ()
     """Columns that get a missing code though training had no gap."""
+    group: str | None = None
+    """A column whose rows are held out together. It is no feature."""
+    split: str = "random"
+    """`time` if the rows are in time order, so that the last are held out."""
+
+    def __post_init__(self) -> None:
+        if self.split not in ("random", "time"):
+            raise InputError(f"--split takes random or time, not {self.split!r}")

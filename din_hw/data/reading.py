@@ -21,6 +21,8 @@ class Reading(Frozen):
     radixes: tuple[tuple[str, Radix], ...] = ()
     units: tuple[tuple[str, str], ...] = ()
     """Columns, each with the text that stood between its name and its numbers."""
+    group: str | None = None
+    """The column by which labelled rows are scored apart, if they have it."""
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str = "utf-8"

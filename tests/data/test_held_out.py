@@ -1,0 +1,121 @@
+"""Held-out rows are whole groups or the last rows on request; doubtful random ones are named."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from din_hw import DINClassifier
+from din_hw.api.options import DataOptions
+from din_hw.api.training import fit
+from din_hw.base.errors import InputError
+from din_hw.data.held_out import folds, hold_out
+from din_hw.model.settings import make_settings
+
+
+def people(count=100, rows=12):
+    """Each person has a place of their own, and a label that nothing predicts."""
+    rng = np.random.default_rng(0)
+    person = np.repeat(np.arange(count), rows)
+    values = rng.normal(0, 1, (count, 3))[person] + rng.normal(0, 0.03, (len(person), 3))
+    frame = pd.DataFrame(values.round(3), columns=["a", "b", "c"])
+    return frame.assign(label=rng.choice(["x", "y"], count)[person], who=[f"p{n}" for n in person])
+
+
+def split(frame, test=None, **options):
+    return DataOptions.take(options).split(frame, test, 0)
+
+
+def samples_of(frame, **options):
+    return DataOptions.take(options).training(frame).samples
+
+
+def test_random_labels_of_groups_score_near_chance_only_if_groups_are_held_out(caplog):
+    def score(rows):
+        model = fit(rows.training, make_settings(prototypes=64)).model
+        return np.mean(model.simulate(rows.test.codes) == rows.test.labels)
+
+    grouped = split(people(), group="who")
+    assert "--group" not in caplog.text
+    assert grouped.training.samples.layout.names == ["a", "b", "c"]
+    assert score(grouped) < 0.7
+    assert score(split(people(), drop="who")) > 0.85
+    assert "much alike" in caplog.text
+    assert "--group COLUMN" in caplog.text
+    assert "--split time" in caplog.text
+
+
+def test_repeated_rows_are_named_wherever_they_stand(caplog):
+    frame = people(rows=1).drop(columns="who")
+    split(pd.concat([frame] * 4).sample(frac=1, random_state=0))
+    assert "% of the held-out rows repeat a training row" in caplog.text
+    split(frame, test=frame[:50])
+    assert "100% of the test rows repeat" in caplog.text
+
+
+@pytest.mark.parametrize("order", [[], ["label"], ["label", "a"], ["a"]], ids=str)
+@pytest.mark.parametrize("digits", [0, 3])
+def test_independent_rows_get_no_warning_however_they_are_sorted(order, digits, caplog):
+    frame = people(600, 1).drop(columns="who")
+    frame["label"] = frame["a"] > 0.5
+    split(frame.sort_values(order, kind="stable").round(digits))
+    assert "--split time" not in caplog.text
+
+
+def test_no_group_is_on_both_sides():
+    samples = samples_of(people().sample(frac=1, random_state=0), group="who")
+    rng = np.random.default_rng(0)
+    parts = folds(samples, 4, rng)
+    assert sorted(np.concatenate([held for _, held in parts])) == list(range(len(samples)))
+    for kept, held in [hold_out(samples, 0.25, rng), *parts]:
+        assert not set(samples.groups[kept]) & set(samples.groups[held])
+        assert len(held) == pytest.approx(len(samples) / 4, rel=0.1)
+    assert folds(replace(samples, groups=0 * samples.groups), 4, rng) == []
+
+
+def test_in_time_order_no_fitted_row_is_later_than_a_held_one():
+    rng = np.random.default_rng(0)
+    samples = samples_of(people(), split="time", drop="who")
+    shuffled = samples.take(rng.permutation(len(samples)))
+    parts = [hold_out(shuffled, 0.2, rng), *folds(shuffled, 3, rng)]
+    assert [len(held) for _, held in parts] == [240, 300, 300, 300]
+    for kept, held in parts:
+        assert shuffled.times[kept].max() < shuffled.times[held].min()
+    both = split(people(10), split="time", group="who")
+    assert set(both.test.groups) == {"p8", "p9"}
+
+
+def test_a_table_sorted_by_class_is_no_time_order(caplog):
+    split(people().sort_values("label"), split="time", drop="who")
+    assert "The held-out rows have none of the class 'x'" in caplog.text
+
+
+def test_the_group_column_may_be_absent_when_predicting():
+    frame = people(20)
+    X, y = frame.drop(columns="label"), frame["label"]
+    fitted = DINClassifier(group="who").fit(X, y)
+    assert (fitted.predict(X) == fitted.predict(X.drop(columns="who"))).all()
+    model = fit(split(frame, group="who").training, make_settings()).model
+    assert (model.encode(frame) == model.encode(frame[["a", "b", "c"]])).all()
+
+
+def test_a_test_file_of_the_same_people_is_named(caplog):
+    split(people(20)[::2], test=people(20)[1:24:2], group="who")
+    assert "shares groups with the training rows: 'p0', 'p1'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (people(9), {"group": "whom"}, "no column 'whom'"),
+        (people(9), {"group": "label", "target": "label"}, "cannot be --group and"),
+        (people(9).assign(who="p"), {"group": "who"}, "one group"),
+        (people(9).replace("p1", ""), {"group": "who"}, "row 13.*names no group"),
+        (people(9).eval("who = label"), {"group": "who"}, "each class has only one"),
+        (people(9), {"split": "date"}, "random or time"),
+    ],
+)
+def test_groups_that_cannot_serve_are_refused(frame, options, message):
+    with pytest.raises(InputError, match=message):
+        split(frame, **options)
