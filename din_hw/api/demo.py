@@ -9,8 +9,8 @@ from sklearn.datasets import load_breast_cancer
 from din_hw.api.assessment import Build, BuildOptions
 from din_hw.api.build import build_split
 from din_hw.api.options import DataOptions
-from din_hw.data.load import Classes
 from din_hw.data.split import split_off_test
+from din_hw.data.targets import Target
 from din_hw.model.settings import CompactSettings, PaperSettings
 from rtl_gen.core.options import CoreOptions
 
@@ -20,7 +20,7 @@ _BUDGET = 32
 def build_demo(folder: Path, **options: Any) -> list[Build]:
     """On Wisconsin diagnostic breast cancer (Wolberg, Street, Mangasarian), from scikit-learn."""
     build_options, data = BuildOptions(**options), load_breast_cancer(as_frame=True)
-    classes = Classes("diagnosis", tuple(map(str, data.target_names)), data.target.to_numpy())
+    classes = Target("diagnosis", tuple(map(str, data.target_names)), data.target.to_numpy())
     training = DataOptions.take({}).training(data.data, classes)
     split = split_off_test(replace(training, source="scikit-learn's breast-cancer data"), seed=0)
     return [

@@ -16,9 +16,9 @@ from din_hw.api.training import fit
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.data.in_memory import as_frame
-from din_hw.data.load import Classes
 from din_hw.data.spelling import spell
 from din_hw.data.table import numbered_names
+from din_hw.data.targets import Target
 from din_hw.design.layout import Codes
 from din_hw.model.settings import make_settings
 
@@ -160,7 +160,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         if not used.all():
             features, labels, row_weights = features[used], labels[used], row_weights[used]
 
-        given = Classes(target, tuple(map(spell, classes)), labels)
+        given = Target(target, tuple(map(spell, classes)), labels)
         training = data_options.training(features, given)
         if groups is not None:
             training = training.grouped(np.asarray(groups)[used], str(group or "groups"))

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeVar
 
-from din_hw.data.load import Classes, Training, load_rows, load_training
-from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.load import Training, load_rows, load_training
+from din_hw.data.options import ColumnOptions, ReadOptions, TargetOptions
 from din_hw.data.split import Split, split_off_test, with_test_file
+from din_hw.data.targets import Target
 from din_hw.design.layout import Layout
 from din_hw.model import Model
 
@@ -35,6 +36,7 @@ class DataOptions:
     reading: ReadOptions
     columns: ColumnOptions
     like: Layout | None
+    wanted: TargetOptions
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> Self:
@@ -42,15 +44,16 @@ class DataOptions:
         like = options.pop("inputs_like", None)
         if like is not None:
             like = (like if isinstance(like, Model) else Model.load(like)).design.layout
-        return cls(take(ReadOptions, options), take(ColumnOptions, options), like)
+        wanted = take(TargetOptions, dict(options))  # a copy, since the settings need them too
+        return cls(take(ReadOptions, options), take(ColumnOptions, options), like, wanted)
 
-    def training(self, data: Any, classes: Classes | None = None) -> Training:
-        return load_training(data, self.reading, self.columns, self.like, classes)
+    def training(self, data: Any, target: Target | None = None) -> Training:
+        return load_training(data, self.reading, self.columns, self.like, target, self.wanted)
 
     def split(self, data: Any, test: Any, seed: int) -> Split:
         training = self.training(data)
         if test is None:
             return split_off_test(training, seed)
-        known = training.samples.layout, training.samples.classes, training.target
+        known = training.samples.layout, training.classes, training.target
         rows = load_rows(test, self.reading, *known, labels="required", remembered=training.reading)
         return with_test_file(training, rows)

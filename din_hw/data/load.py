@@ -25,11 +25,12 @@ from din_hw.data.groups import Names, group_names, numbered_groups
 from din_hw.data.heading import Expected
 from din_hw.data.in_memory import as_frame, read_frame
 from din_hw.data.labels import find_classes, match_labels
-from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.options import ColumnOptions, ReadOptions, TargetOptions
 from din_hw.data.reading import FILE_FORM, Reading
 from din_hw.data.samples import Samples
 from din_hw.data.table import Table, numbered_names
 from din_hw.data.target_doubts import warn_of_another_target, warn_of_leaks
+from din_hw.data.targets import Target, bands, read_values
 from din_hw.data.units import take_units
 from din_hw.data.values import ValueReader
 from din_hw.design.layout import CategoryField, Codes, Layout
@@ -40,21 +41,14 @@ Labels = Literal["ignore", "optional", "required"]
 
 
 @dataclass(frozen=True)
-class Classes:
-    """Labels that a caller holds apart from the features."""
-
-    target: str
-    names: tuple[str, ...]
-    labels: NDArray[np.intp]
-
-
-@dataclass(frozen=True)
 class Rows:
     codes: Codes
     """One row for each row of data, in the file's order."""
     labels: NDArray[np.intp] | None
     """Class indices; -1 for a row whose label is a gap or no class. None if no row has one."""
     groups: Names | None = None
+    values: NDArray[np.float64] | None = None
+    """Of a quantity, with NaN for a gap. Its labels then say only which rows have one."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +63,17 @@ class Training:
     @property
     def rows(self) -> Rows:
         samples, names = self.samples, np.array(self.group_names, object)
-        return Rows(samples.codes, samples.labels, names[samples.groups] if len(names) else None)
+        groups = names[samples.groups] if len(names) else None
+        return Rows(samples.codes, samples.labels, groups, samples.values)
 
     def grouped(self, names: Any, column: str) -> Self:
         groups, distinct = numbered_groups(names, column)
         return replace(self, samples=replace(self.samples, groups=groups), group_names=distinct)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Those of the model to be. A quantity has none."""
+        return self.samples.classes if self.samples.values is None else ()
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, samples=self.samples.take(rows))
@@ -84,7 +84,8 @@ def load_training(
     read: ReadOptions,
     columns: ColumnOptions,
     like: Layout | None = None,
-    given: Classes | None = None,
+    given: Target | None = None,
+    wanted: TargetOptions = TargetOptions(),  # noqa: B008
 ) -> Training:
     """The labelled rows of a file or frame, in a layout inferred from them, or else in `like`."""
     typed = [*columns.numeric, *columns.allow_missing, *stated_codings(columns.inputs)]
@@ -103,17 +104,16 @@ def load_training(
             take_units(table, read, expected)
         require_columns(mentioned, table.columns, "it has no column")
         reader = ValueReader(table, read, Reading())
-        if given:
-            target, classes, labels = given.target, given.names, given.labels
-        else:
-            target = _target(table, columns)
-            if columns.target is None:
-                warn_of_another_target([n for n in table.columns if n not in mentioned], target)
-            classes, labels = find_classes(reader, target, read, target in columns.categorical)
-        if unlabelled := int(np.count_nonzero(labels < 0)):
+        target = given.name if given else _target(table, columns)
+        if not given and columns.target is None:
+            warn_of_another_target([n for n in table.columns if n not in mentioned], target)
+        truth = given or _read_target(reader, target, read, columns, wanted.regression)
+        if wanted.positive is not None:
+            truth = truth.against_the_rest(str(wanted.positive))
+        if unlabelled := int(np.count_nonzero(truth.labels < 0)):
             log.warning("Left out %s without a label.", counted(unlabelled, "row"))
-            table.keep_rows(labels >= 0)
-            labels = labels[labels >= 0]
+            table.keep_rows(truth.labels >= 0)
+            truth = truth.take(truth.labels >= 0)
         groups = None if columns.group is None else group_names(reader, columns.group)
         if like and target in like.names:
             raise InputError(f"the target {quoted(target)} is an input of the --inputs-like model")
@@ -135,22 +135,34 @@ def load_training(
             )
         reader.report()
         _release(table)
-        times = np.arange(len(labels)) if columns.split == "time" else None
-        samples = Samples(layout, classes, encode_frame(layout, frame), labels, times=times)
+        codes = encode_frame(layout, frame)
+        times = np.arange(len(codes)) if columns.split == "time" else None
+        samples = Samples(layout, truth.classes, codes, truth.labels, None, times, truth.values)
     _describe(samples, target, table.named)
     warn_of_leaks(samples)
-    reading = _to_remember(reader, read, columns, layout)
+    reading = _to_remember(reader, read, columns, layout, truth)
     training = Training(samples, target, source_name(data), reading)
     return training if columns.group is None else training.grouped(groups, columns.group)
 
 
+def _read_target(
+    reader: ValueReader, name: str, read: ReadOptions, columns: ColumnOptions, is_quantity: bool
+) -> Target:
+    if not is_quantity:
+        return Target(name, *find_classes(reader, name, read, name in columns.categorical))
+    reader.check_radixes([name])
+    return Target.quantity(name, read_values(reader, name))
+
+
 def _to_remember(
-    reader: ValueReader, read: ReadOptions, columns: ColumnOptions, layout: Layout
+    reader: ValueReader, read: ReadOptions, columns: ColumnOptions, layout: Layout, truth: Target
 ) -> Reading | None:
-    numbers, table = _numbers_of(layout), reader.table
+    numbers = _numbers_of(layout).union([truth.name] * (truth.values is not None))
+    table = reader.table
     stated = {key: getattr(read, key) for key in ("missing", "not_missing", "decimal", *FILE_FORM)}
     reading = Reading(
         **stated,
+        merged=truth.merged,
         sheet=None if table.aliases else read.sheet,  # an .npz file's part depends on the job
         numeric=tuple(name for name in columns.numeric if name in numbers),
         radixes=tuple(
@@ -172,8 +184,12 @@ def load_rows(
     labels: Labels,
     remembered: Reading | None = None,
 ) -> Rows:
-    """Every row of a file, a data frame or an array, coded for a trained model."""
+    """Every row of a file, a data frame or an array, coded for a trained model.
+
+    Without `classes`, the target is a quantity.
+    """
     remembered = remembered or Reading()
+    classes += remembered.merged
     read = remembered.with_gaps(read)
     as_trained = remembered.with_file_form(read)
     # Training's --skip-rows or --encoding would garble a plain file, so they come second.
@@ -199,7 +215,7 @@ def _load_rows(
     expected = Expected(
         names=frozenset([*layout.names, target]),
         values=frozenset(classes).union(*categories),
-        numbers=_numbers_of(layout),
+        numbers=_numbers_of(layout).union([] if classes else [target]),
         from_model=True,
         part="test",
         remembered=remembered,
@@ -217,12 +233,17 @@ def _load_rows(
         elif table.aliases and "y" in table.columns and target not in table.columns:
             target = "y"
         frame = _frame_for(layout, reader)
-        found = None
+        found = values = None
         if labels == "required":
             require_columns([target], table.columns, "scoring needs the labels in column")
         if labels != "ignore" and target in table.columns:
-            found = match_labels(reader, target, classes)
-            found = found if (found >= 0).any() else None
+            if classes:
+                found = match_labels(reader, target, classes)
+                found[found >= len(classes) - len(remembered.merged)] = 0
+            else:
+                values = read_values(reader, target)
+                found = bands(values)[1]
+            found, values = (found, values) if (found >= 0).any() else (None, None)
         if labels == "required" and found is None:
             raise InputError(f"scoring needs labels, and column {quoted(target)} is empty")
         groups = None
@@ -230,7 +251,7 @@ def _load_rows(
             groups = group_names(reader, str(remembered.group), may_have_gaps=True)
         reader.report()
         _release(table)
-        return Rows(encode_frame(layout, frame), found, groups)
+        return Rows(encode_frame(layout, frame), found, groups, values)
 
 
 def source_name(data: Any) -> str:
@@ -344,7 +365,7 @@ def _name_by_position(
     spare = [f"extra {index}" for index in range(width - len(names))]
     table.columns = dict(zip([*names, *spare], table.columns.values(), strict=False))
     # Labels in their place are the only sign that the other columns are in theirs.
-    if target in table.columns:
+    if classes and target in table.columns:
         texts = [text.removesuffix(".") for text in reader.categories(target, classes).categories]
         if texts and max(spelling.positions(texts, classes)) < 0:
             doubt = (
@@ -369,7 +390,7 @@ def _describe(samples: Samples, target: str, named: bool) -> None:
         f" ({listed(categorical)})" if 0 < len(categorical) < len(fields) else "",
         sum(field.has_missing for field in fields),
     )
-    classes = samples.classes
-    log.info(
-        "The target is %s, with %d classes: %s.", quoted(target), len(classes), listed(classes)
-    )
+    kind = f"with {len(samples.classes)} classes: {listed(samples.classes)}"
+    if samples.values is not None:
+        kind = f"a quantity from {samples.values.min():.12g} to {samples.values.max():.12g}"
+    log.info("The target is %s, %s.", quoted(target), kind)

@@ -28,6 +28,14 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class TargetOptions:
+    """The settings that decide how the target is read."""
+
+    positive: str | None = None
+    regression: bool = False
+
+
+@dataclass(frozen=True)
 class ColumnOptions:
     """Which columns a model reads, and as what."""
 

@@ -25,6 +25,8 @@ class Samples:
     """Each row's group, numbered as they first appear. A group is held out whole."""
     times: NDArray[np.intp] | None = None
     """Each row's place in time, if only the latest rows may be held out."""
+    values: NDArray[np.float64] | None = None
+    """The target, if it is a quantity. The classes are then only ranges of it."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -38,7 +40,9 @@ class Samples:
         """A few rows, sorted, since the luck of their order would weigh as much as they do."""
         if len(self) >= _FEW_ROWS:
             return self
-        return self.take(np.lexsort((self.labels, *self.codes.T)))
+        return self.take(
+            np.lexsort((self.labels if self.values is None else self.values, *self.codes.T))
+        )
 
     def thinned(self, rng: np.random.Generator) -> Self:
         """A random share of a big table that is quick to search on. No class is lost."""

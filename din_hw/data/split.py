@@ -79,7 +79,8 @@ def _repeats(split: Split) -> str | None:
 
 
 def _warn_of_one_sided_classes(kept: Samples, held: Samples) -> None:
+    kind = "class" if kept.values is None else "range"
     for part, rows in ((kept, "training"), (held, "held-out")):
         counts = zip(part.classes, part.class_counts, strict=True)
         if absent := [name for name, count in counts if not count]:
-            log.warning("The %s rows have none of the class %s.", rows, listed(absent))
+            log.warning("The %s rows have none of the %s %s.", rows, kind, listed(absent))

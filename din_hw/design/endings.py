@@ -1,11 +1,14 @@
 """How a trainer makes a design of cells whose last one holds an unsigned score, or a value."""
 
+import math
 from collections.abc import Sequence
 
 from din_hw.design.cells import Argmax, Cell, Control, HardNode
 from din_hw.design.graph import Design, alphabets_of
 from din_hw.design.layout import Layout, bits_for
 from din_hw.design.outputs import ScoreOutput, ValueOutput
+
+_DIGITS = 4  # of a scale
 
 
 def with_score(
@@ -42,5 +45,8 @@ def with_value(
         cells = (*cells, top)
         # Each new code stands for the middle of those that it replaces.
         scale, bias = scale * 2**dropped, bias + scale * (2**dropped - 1) / 2
+    # Short decimals, so that values are printed exactly and can be typed into other code.
+    decimals = _DIGITS - 1 - math.floor(math.log10(scale))
+    scale, bias = round(float(scale), decimals), round(float(bias), decimals)
     output = ValueOutput(kind="value", width=width, scale=scale, bias=bias)
     return Design(layout=layout, classes=(), cells=tuple(cells), output=output)

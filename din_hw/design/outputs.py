@@ -14,8 +14,6 @@ class ScoreOutput(Frozen):
     """The last cell compares a score with a threshold. Class 1 is a score that reaches it."""
 
     kind: Literal["score"]
-    merged: tuple[str, ...] = Field(default=(), max_length=limits.MAX_CLASSES)
-    """The labels of the data that class 0 stands for, where there are several."""
 
 
 class ValueOutput(Frozen):

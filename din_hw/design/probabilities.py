@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from din_hw.base.errors import InputError
 from din_hw.design.cells import HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
@@ -19,6 +20,8 @@ _BLOCK_ENTRIES = 2**20
 def exact_law(design: Design, codes: Codes) -> Probabilities:
     """P(class | row) of the quantised network, if its draws are uniform and independent."""
     classes = len(design.classes)
+    if not classes:
+        raise InputError("this model gives a value, which has no probabilities")
     if not design.is_random:
         return np.eye(classes)[simulate(design, codes)]
     matrices = {node.name: node_matrix(node) for node in design.nodes}

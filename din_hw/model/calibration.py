@@ -5,15 +5,17 @@ from typing import Annotated, Literal
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 
 from din_hw.base.frozen import Frozen, require
 from din_hw.design.cells import Argmax
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
-from din_hw.design.simulate import trace
+from din_hw.design.simulate import simulate_scores, trace
+from din_hw.stats.ranking import Ranking
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+Counts = tuple[Annotated[int, Field(ge=0, lt=2**40)], ...]
 
 
 def is_stochastic(rows: tuple[tuple[float, ...], ...], columns: int) -> bool:
@@ -46,6 +48,31 @@ class ScoreSoftmax(Frozen):
 
     def probabilities(self, design: Design, codes: Codes) -> NDArray[np.float64]:
         return softmax(self.scale * class_scores(design, codes), axis=1)
+
+
+class ScoreLogistic(Frozen):
+    """P(class 1 | a score) as a logistic curve, and the rows that it was fitted to."""
+
+    kind: Literal["score_logistic"] = "score_logistic"
+    slope: float = Field(ge=-1e6, le=1e6)
+    intercept: float
+    counts: tuple[Counts, Counts]
+    """Each class's rows at each score. They give the rates that the datasheet lists."""
+    held_out: bool
+    """Whether the search never saw those rows."""
+
+    @property
+    def ranking(self) -> Ranking:
+        return Ranking(np.array(self.counts))
+
+    def check_against(self, design: Design) -> None:
+        levels = 2 ** design.controls[0].width
+        require({*map(len, self.counts)} == {levels}, "the counts need an entry for each score")
+
+    def probabilities(self, design: Design, codes: Codes) -> NDArray[np.float64]:
+        return expit(
+            np.outer(self.slope * simulate_scores(design, codes) + self.intercept, [-1, 1])
+        )
 
 
 def class_scores(design: Design, codes: Codes) -> NDArray[np.float64]:

@@ -18,8 +18,8 @@ from din_hw.data.reading import Reading
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import exact_law
-from din_hw.design.simulate import simulate
-from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities
+from din_hw.design.simulate import simulate, simulate_scores
+from din_hw.model.calibration import ScoreLogistic, ScoreSoftmax, SymbolProbabilities
 from din_hw.model.network import FloatNetwork
 from din_hw.model.ranges import Ranges, check_codes, warn_out_of_range
 from din_hw.model.settings import CompactSettings, Settings
@@ -31,6 +31,11 @@ FORMAT_VERSION = 2
 
 # JSON strings hold no raw line break, so this matches only lists of numbers.
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+0-9.e,\s]+\]")
+
+
+Reference = Annotated[
+    FloatNetwork | SymbolProbabilities | ScoreSoftmax | ScoreLogistic, Field(discriminator="kind")
+]
 
 
 class _Heading(BaseModel):
@@ -47,15 +52,19 @@ class Model(Frozen):
     target: str
     settings: Annotated[Settings, Field(discriminator="method")]
     design: Design
-    reference: Annotated[
-        FloatNetwork | SymbolProbabilities | ScoreSoftmax, Field(discriminator="kind")
-    ]
+    reference: Reference | None
+    """None for a value."""
     trained_on: Ranges | None = None
     reading: Reading | None = since_format_2()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.reference.check_against(self.design)
+        design, reference = self.design, self.reference
+        require((reference is None) == bool(design.value), "all but a value need a reference")
+        is_logistic = isinstance(reference, ScoreLogistic)
+        require(is_logistic == bool(design.score), "a score and a logistic curve go together")
+        if reference:
+            reference.check_against(design)
         fits = self.trained_on is None or len(self.trained_on) == len(self.design.layout.fields)
         require(fits, "trained_on needs an entry for each field")
         object.__setattr__(self, "format_version", 2 if uses_format_2(self) else 1)
@@ -100,6 +109,8 @@ class Model(Frozen):
 
     def probabilities(self, codes: Codes) -> NDArray[np.float64]:
         """The float reference: rows by classes."""
+        if self.reference is None:
+            raise InputError("this model gives a value, which has no probabilities")
         return self.reference.probabilities(self.design, self._checked(codes))
 
     def most_probable(self, codes: Codes) -> NDArray[np.integer]:
@@ -119,9 +130,32 @@ class Model(Frozen):
         """The class probabilities of the quantised design: rows by classes."""
         return exact_law(self.design, self._checked(codes))
 
-    def simulate(self, codes: Codes) -> NDArray[np.integer]:
-        """The class indices that the hardware gives for these rows, sent in order from reset."""
-        return simulate(self.design, self._checked(codes))
+    def simulate(self, codes: Codes, threshold: int | None = None) -> NDArray[np.integer]:
+        """The hardware's class indices, or value codes, for these rows sent in order from reset."""
+        self.check_threshold(threshold)
+        return simulate(self.design, self._checked(codes), threshold)
+
+    def scores(self, codes: Codes) -> NDArray[np.integer]:
+        """What the hardware gives on `out_score`."""
+        self.check_threshold(0)
+        return simulate_scores(self.design, self._checked(codes))
+
+    def values(self, codes: Codes) -> NDArray[np.float64]:
+        """What the hardware gives on `out_value`, in the target's units."""
+        if not self.design.value:
+            raise InputError("this model gives no value: train it with --regression")
+        return self.design.value.values(self.simulate(codes))
+
+    def check_threshold(self, threshold: int | None) -> None:
+        if threshold is None:
+            return
+        if not self.design.score:
+            raise InputError("this model gives no score: train it with --score --positive LABEL")
+        highest = self.design.controls[0].alphabet() - 1
+        if not (isinstance(threshold, int | np.integer) and 0 <= threshold <= highest):
+            raise InputError(
+                f"--threshold takes whole numbers from 0 to {highest}; got {threshold!r}"
+            )
 
     def _checked(self, codes: Codes) -> Codes:
         """Raw values in the place of codes would give wrong answers, silently."""

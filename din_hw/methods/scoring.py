@@ -1,0 +1,72 @@
+"""What follows the search for a score: its probabilities, its rates and its default threshold."""
+
+import numpy as np
+
+from din_hw.base.messages import counted, quoted
+from din_hw.base.option_names import notices
+from din_hw.data.samples import Samples
+from din_hw.design.endings import with_threshold
+from din_hw.design.graph import Design
+from din_hw.design.simulate import simulate_scores
+from din_hw.model.calibration import ScoreLogistic
+from din_hw.stats.ranking import Ranking
+
+log = notices(__name__)
+
+_FEWEST_ALARMS = 10  # expected among the held-out rows; with fewer the rate is a rough guess
+
+
+def calibrate(design: Design, samples: Samples, held_out: Samples | None) -> ScoreLogistic:
+    from sklearn.linear_model import LogisticRegression
+
+    ranking = rank(design, held_out or samples)
+    # One row spread over both classes at every score keeps the fit finite on clean data.
+    weights = ranking.counts + 1 / ranking.counts.size
+    classes, scores = np.indices(weights.shape).reshape(2, -1)
+    levels = weights.shape[1]
+    fit = LogisticRegression(C=1e6).fit(scores[:, None] / levels, classes, weights.ravel())
+    return ScoreLogistic(
+        slope=round(fit.coef_.item() / levels, 6),
+        intercept=round(fit.intercept_.item(), 6),
+        counts=ranking.counts.tolist(),
+        held_out=held_out is not None,
+    )
+
+
+def rank(design: Design, samples: Samples) -> Ranking:
+    levels = 2 ** design.controls[0].width
+    return Ranking.of(simulate_scores(design, samples.codes), samples.labels, levels)
+
+
+def for_false_alarm_rate(design: Design, held_out: Samples, rate: float) -> Design:
+    """The design with the default threshold that rows it never saw give for `rate`."""
+    ranking = rank(design, held_out)
+    negatives, highest = int(ranking.alarms[0, 0]), ranking.counts.shape[1] - 1
+    threshold = min(ranking.threshold_for(rate), highest)
+    alarms = int(ranking.alarms[0, threshold])
+    if rate * negatives < _FEWEST_ALARMS:
+        log.warning(
+            "Too few rows to tell a false-alarm rate of %.3g%%: %s of %s could be held out, and it"
+            " takes about %s. The threshold errs high, but the true rate may be up to %.2g%%.",
+            100 * rate,
+            counted(negatives, "row"),
+            quoted(design.classes[0]),
+            f"{_FEWEST_ALARMS / rate:,.0f}",
+            100 * _upper_bound(alarms, negatives),
+        )
+    if alarms > rate * negatives:
+        log.warning(
+            "No threshold meets --fpr %g: %d of %d held-out rows of %s have the highest score."
+            " A larger budget gives the score more levels.",
+            *(rate, alarms, negatives, quoted(design.classes[0])),
+        )
+    elif not ranking.alarms[1, threshold]:
+        log.warning("At --fpr %g the core detects none of the held-out rows.", rate)
+    return with_threshold(design, threshold)
+
+
+def _upper_bound(alarms: int, rows: int) -> float:
+    """Clopper and Pearson's, with 95% confidence."""
+    from scipy.special import bdtri
+
+    return float(bdtri(alarms, rows, 0.05)) if alarms < rows else 1.0
