@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Lines = list[tuple[str, str]]
 """A summary: headings, and what stands beside them."""
 
+_FIRST_LINE, _LATER_LINES = 2.0, 30.0  # seconds
+
 
 def show(result: Mapping[str, Any], lines: Iterable[tuple[str, str]], as_json: bool) -> None:
     if as_json:
@@ -75,24 +77,31 @@ class _Bars:
 
 @contextmanager
 def _logged(description: str, total: int | None) -> Iterator[progress.Advance]:
-    done = 0
+    done, has_spoken = 0, False
     finished = threading.Event()
 
+    def say(count: int | None) -> None:
+        print(f"{description} ..." + (f" {count}/{total}" if total else ""), file=sys.stderr)
+
     def report() -> None:
-        delay = 2
-        while not finished.wait(delay):
-            print(f"{description} ..." + (f" {done}/{total}" if total else ""), file=sys.stderr)
-            delay = 30
+        nonlocal has_spoken
+        while not finished.wait(_LATER_LINES if has_spoken else _FIRST_LINE):
+            say(done)
+            has_spoken = True
 
     def advance() -> None:
         nonlocal done
         done += 1
 
-    threading.Thread(target=report, daemon=True).start()
+    reporter = threading.Thread(target=report, daemon=True)
+    reporter.start()
     try:
         yield advance
     finally:
         finished.set()
+        reporter.join()
+    if has_spoken and total:  # a log that ends at 3/8 reads as if the step had stopped there
+        say(total)
 
 
 @contextmanager

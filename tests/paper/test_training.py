@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import numpy as np
@@ -72,10 +73,10 @@ def test_a_hard_core_has_no_lfsr_and_equals_its_reference():
 
 def test_a_collapsed_root_is_reported_with_a_beta_that_works(caplog):
     samples = shifted(4, shift=0.5, rows=4000)
-    train(samples)
+    train(samples, beta=5)
     (warning,) = caplog.records
     assert "root carries no information" in warning.message
-    model = train(samples, beta=warning.args[0])
+    model = train(samples, beta=re.search(r"beta=(\d+)", warning.message)[1])
     assert (model.most_probable(samples.codes) == samples.labels).mean() > 0.6
 
 
