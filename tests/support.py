@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from din_hw.data.dataframes import encode_frame, infer_layout
 from din_hw.data.samples import Samples
@@ -55,6 +56,11 @@ def _linked_icarus():
 def icarus_programs():
     """A folder with `iverilog` and `vvp`, which work even if the cache's path has a space."""
     return Path(_linked_icarus().name)
+
+
+def slow(*values):
+    """A case of a parametrised test that only `--system` runs."""
+    return pytest.param(*values, marks=pytest.mark.system)
 
 
 def plants(rows=400, seed=0):

@@ -23,6 +23,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/walk.md"])
+@pytest.mark.system
 def test_the_commands_run(name, tmp_path):
     lines = "".join(blocks(PROJECT / name, "sh")).splitlines()
     # `./run` and pip have their own tests: this suite, and test_install.py.
@@ -34,6 +35,7 @@ def test_the_commands_run(name, tmp_path):
     assert b"PASS" in printed
 
 
+@pytest.mark.system
 def test_the_python_examples_run(tmp_path):
     examples = blocks(PROJECT / "docs" / "python.md", "python")
     program = "\n".join(examples)

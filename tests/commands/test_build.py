@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 import pytest
-from support import plants
+from support import plants, slow
 
 
 def instances(verilog, kind):
@@ -13,6 +13,7 @@ def instances(verilog, kind):
     return Counter(re.findall(rf"^\s*(din_core_{kind}\w*) {kind}_\w+ +\(", verilog, re.MULTILINE))
 
 
+@pytest.mark.system
 def test_the_kidney_core_is_accurate_small_and_fast(din, kidney_file, tmp_path):
     result = din("build", kidney_file, "--n-out", 2, "-o", tmp_path, "--json")
     assert result.status == 0
@@ -26,6 +27,7 @@ def test_the_kidney_core_is_accurate_small_and_fast(din, kidney_file, tmp_path):
     assert small.json["fits"]
 
 
+@pytest.mark.system
 def test_the_kidney_core_with_three_symbols_passes(din, kidney_file, tmp_path):
     result = din("build", kidney_file, "--n-out", 3, "--no-synth", "-o", tmp_path)
     assert result.status == 0
@@ -40,6 +42,7 @@ def test_equal_cells_give_one_node_module_and_one_mixer_module(din, kidney_file,
     assert list(instances(verilog, "mixer").values()) == [23]
 
 
+@pytest.mark.system
 def test_six_classes_of_satellite_images(din, public, tmp_path):
     train, test = public / "data" / "sat.trn", public / "data" / "sat.tst"
     result = din("build", train, "--test", test, "--no-synth", "-o", tmp_path, "--json")
@@ -49,7 +52,7 @@ def test_six_classes_of_satellite_images(din, public, tmp_path):
     assert result.json["test"]["accuracy"]["rtl"] >= 0.75
 
 
-@pytest.mark.parametrize("features", [1, 3, 5])
+@pytest.mark.parametrize("features", [1, slow(3), 5])
 def test_any_number_of_features_builds(din, features, tmp_path):
     frame = plants()
     frame[[*frame.columns[:features], "plant"]].to_csv(tmp_path / "my rows.csv", index=False)
@@ -59,6 +62,7 @@ def test_any_number_of_features_builds(din, features, tmp_path):
     assert result.json["test"]["accuracy"]["rtl"] > 0.75
 
 
+@pytest.mark.system
 def test_the_demo_shows_both_methods_side_by_side(din, tmp_path):
     result = din("demo", "--no-synth", "-o", tmp_path)
     assert result.status == 0

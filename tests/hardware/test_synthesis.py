@@ -1,6 +1,7 @@
 """Area and clock rate on each family."""
 
 import pytest
+from support import slow
 
 from din_hw import Model
 from rtl_gen.core.core import Core
@@ -17,13 +18,13 @@ LONG_DELAY = """module delay(input clk, input a, output y);
 endmodule"""
 
 
-@pytest.mark.parametrize("device", ["hx8k", "ecp5-25k", "xc7"])
+@pytest.mark.parametrize("device", ["hx8k", slow("ecp5-25k"), slow("xc7")])
 def test_a_four_input_parity_is_one_lut_and_one_flip_flop(device):
     result = synthesise_verilog(PARITY, "parity", "clk", device, route=False)
     assert (result.luts, result.carry_cells, result.flip_flops) == (1, 0, 1)
 
 
-@pytest.mark.parametrize("device", ["up5k", "ecp5-25k"])
+@pytest.mark.parametrize("device", ["up5k", slow("ecp5-25k")])
 def test_a_core_is_routed_and_timed(plants_model, device):
     result = synthesise_core(Core(Model.load(plants_model).design), device)
     assert result.fits
@@ -31,6 +32,7 @@ def test_a_core_is_routed_and_timed(plants_model, device):
     assert 20 < result.fmax_mhz < 1000
 
 
+@pytest.mark.system
 def test_xilinx_gets_area_alone(din, plants_model):
     facts = din("synth", plants_model, "--device", "xc7", "--json").json
     assert facts["luts"] > 50

@@ -199,6 +199,7 @@ def test_the_core_has_one_distance_module_and_no_multiplier_and_verifies(
     assert din("verify", path, plants_file).status == 0
 
 
+@pytest.mark.system
 def test_pendigits_reaches_93_percent(din, public, tmp_path):
     path, bench = tmp_path / "model.json", public / "bench"
     trained = din("train", bench / "pendigits.train.csv.gz", "--method", "prototype", "-o", path)

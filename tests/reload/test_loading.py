@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
-from support import random_codes
+from support import icarus_programs, random_codes
 
 from din_hw import Model
-from sim.simulators import find_simulator
 
 ROWS = 120
 
@@ -66,7 +65,7 @@ def test_one_core_is_bit_exact_for_two_models(
     core, build = tmp_path / "core", tmp_path / "build"
     assert din("generate", first, "-o", core, "--reloadable", *core_options).status == 0
 
-    monkeypatch.setenv("PATH", str(find_simulator("icarus")[0]), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", str(icarus_programs()), prepend=os.pathsep)
     monkeypatch.syspath_prepend(Path(__file__).parent)
     runner = get_runner("icarus")
     top = {"hdl_toplevel": "din_core", "build_dir": build}

@@ -51,6 +51,7 @@ def test_figure_5_shows_the_papers_tree_and_obeys_its_inequalities(experiment):
     assert flow.bits[design.root.name] > 0.8
 
 
+@pytest.mark.system
 def test_the_papers_findings_hold(experiment):
     rows = {(r["n_out"], r["n_train"]): r for r in experiment.table(100, Workers(1))}
     tested = {case: row["test"]["accuracy"] for case, row in rows.items()}
