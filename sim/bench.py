@@ -20,7 +20,8 @@ _PATIENCE = 10 * LONG_STALL  # cycles without a transfer, after which a core cou
 class CellProbes:
     """The instances with the given names, and the pipeline that says when their outputs count."""
 
-    def __init__(self, dut: Any, names: Collection[str]) -> None:
+    def __init__(self, dut: Any, names: Collection[str], result_port: str) -> None:
+        self.result_port = result_port
         self.found: dict[str, Any] = {}
         self.pipeline: Any = None
         scopes = [dut] if names else []
@@ -48,7 +49,7 @@ class CellProbes:
             if occupied >> stage & 1 and name in self.found:
                 outputs = record.cell_outputs.setdefault(name, [])
                 if len(outputs) < most:
-                    outputs.append(read(self.found[name].out))
+                    outputs.append(read(self.found[name][self.result_port]))
 
 
 def now() -> int:
@@ -87,7 +88,7 @@ async def drive_and_record(dut: Any) -> None:
     job: Job = fetch(Path(JOB_FILE))
     record = Record()
     ports = AxisPorts(dut, job.beats) if job.interface == "axis" else PlainPorts(dut)
-    cells = CellProbes(dut, job.constants.keys() | job.probes.keys())
+    cells = CellProbes(dut, job.constants.keys() | job.probes.keys(), job.result_port)
     register_port.tie_off(dut)
     Clock(ports.clock, CLOCK_NS, unit="ns").start(start_high=False)
     reset_cycles = 3

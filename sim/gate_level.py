@@ -41,7 +41,7 @@ def netlist_fault(design: Design, core: CoreFolder, codes: Codes) -> tuple[str |
 
 
 def _synthesise(core: CoreFolder, folder: Path) -> CoreFolder:
-    sources = " ".join(core.copy_sources(folder))
+    sources = " ".join(core.copy_as_verilog(folder))
     synth = find_device("hx8k").family.synth
     # Single-bit nets, because Icarus passes a whole vector on when one of its bits changes.
     script = (
@@ -54,4 +54,5 @@ def _synthesise(core: CoreFolder, folder: Path) -> CoreFolder:
     # Icarus cannot parse the default values that the models give their ports.
     models = "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" + models
     (folder / "models.v").write_text(models, encoding="utf-8")
-    return CoreFolder(core.manifest, [folder / "models.v", folder / "netlist.v"], core.image)
+    manifest = core.manifest.model_copy(update={"hdl": "verilog"})
+    return CoreFolder(manifest, [folder / "models.v", folder / "netlist.v"], core.image)

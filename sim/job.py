@@ -45,6 +45,8 @@ class Job:
     """The ports to read back, by instance name."""
     probes: dict[str, int] = field(default_factory=dict)
     """The stage in which each cell's output is valid, by instance name."""
+    result_port: str = "out"
+    """The name of every cell's output."""
     waves: bool = False
     beats: int = 1
     """The transfers that carry one input word."""

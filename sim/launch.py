@@ -14,14 +14,16 @@ from sim.job import JOB_FILE, Job, fetch
 # Python sets the pace of the run, so the C++ is built the quickest way. Verilator's own Python
 # may be of another version, and must ignore the PYTHONPATH that cocotb sets.
 _MAKE_FLAGS = r"OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0 PYTHON3=python3\ -E"
+_VHDL_2008 = "--std=08"
 
 
-def _prepare_icarus(here: Path) -> list[str]:
-    """The build's arguments. iverilog gives its own folder to a shell without quotes."""
-    parts = Path(shutil.which("iverilog") or "").resolve().parent.parent / "lib" / "ivl"
+def icarus_arguments(program: Path, here: Path) -> list[str]:
+    """For a build in `here`. iverilog gives its own folder to a shell without quotes."""
+    parts = program.resolve().parent.parent / "lib" / "ivl"
     if shlex.quote(str(parts)) == str(parts) or not parts.is_dir():
         return []
-    (here / "ivl").symlink_to(parts)
+    if not (here / "ivl").exists():
+        (here / "ivl").symlink_to(parts)
     return ["-B", "ivl"]
 
 
@@ -37,13 +39,17 @@ def _prepare_verilator(here: Path) -> list[str]:
 def main() -> None:
     here = Path.cwd()
     job: Job = fetch(here / JOB_FILE)
-    prepare = _prepare_verilator if job.simulator == "verilator" else _prepare_icarus
+    is_ghdl = job.simulator == "ghdl"
+    if job.simulator == "icarus":
+        arguments = icarus_arguments(Path(shutil.which("iverilog") or ""), here)
+    else:
+        arguments = [_VHDL_2008] if is_ghdl else _prepare_verilator(here)
     runner = get_runner(job.simulator)
     runner.build(
         sources=job.sources,
         hdl_toplevel=job.top,
         build_dir=here,
-        build_args=prepare(here),
+        build_args=arguments,
         timescale=("1ns", "1ps"),
         waves=job.waves,
     )
@@ -52,7 +58,10 @@ def main() -> None:
         hdl_toplevel=job.top,
         results_xml=str(here / "results.xml"),
         seed=1,
-        waves=job.waves,
+        test_args=[_VHDL_2008] * is_ghdl,
+        # GHDL's own format, which cocotb would choose, has few viewers.
+        plusargs=[f"--fst={job.top}.fst"] * (is_ghdl and job.waves),
+        waves=job.waves and not is_ghdl,
     )
 
 

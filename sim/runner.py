@@ -10,8 +10,9 @@ from din_hw.base import progress
 from din_hw.base.errors import CheckError
 from din_hw.base.processes import run_tool, telling_line
 from rtl_gen.core.folder import CoreFolder
+from rtl_gen.hdl.identifiers import vhdl_name
 from sim.job import JOB_FILE, RECORD_FILE, Burst, Job, Record, fetch, store
-from sim.simulators import find_simulator
+from sim.simulators import find_simulator, simulator_for
 from sim.waveforms import keep_waveform, waveform_name
 
 # cocotb takes these from the environment, and acts differently under pytest.
@@ -31,6 +32,7 @@ def run_bench(
     waves: Path | None = None,
 ) -> tuple[Record, str | None]:
     """What the bench saw, and why it stopped early if it did."""
+    simulator = simulator_for(core.manifest.hdl, simulator)
     programs, title = find_simulator(simulator)
     manifest = core.manifest
     env = {k: v for k, v in os.environ.items() if not k.startswith(_FOREIGN_VARIABLES)}
@@ -51,6 +53,7 @@ def run_bench(
             bursts=bursts,
             constants=constants or {},
             probes=probes or {},
+            result_port=vhdl_name("out") if manifest.hdl == "vhdl" else "out",
             waves=waves is not None,
         )
         store(folder / JOB_FILE, job)

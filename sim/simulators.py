@@ -1,4 +1,4 @@
-"""Finding a Verilog simulator, and fetching Icarus where there is none."""
+"""Finding a simulator, and fetching Icarus where there is none."""
 
 import asyncio
 import os
@@ -16,12 +16,22 @@ from din_hw.base.cache import cache_folder
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.option_names import notices
 from din_hw.base.processes import run_tool
+from rtl_gen.tools.ghdl import find_ghdl
 
 log = notices(__name__)
 
 _ICARUS_SPEC = "iverilog=13"
 _OLDEST_VERILATOR = (5, 36)  # cocotb 2 needs it
 _INSTALL_HINT = "install it with `apt install iverilog` or `brew install icarus-verilog`"
+
+
+def simulator_for(hdl: str, name: str) -> str:
+    """The simulator that runs a core in `hdl` when a user asks for `name`, by default Icarus."""
+    if hdl == "vhdl" and name == "icarus":
+        return "ghdl"
+    if name in ("verilator", "ghdl") and (name == "ghdl") != (hdl == "vhdl"):
+        raise InputError(f"{name} cannot simulate this core's language: leave out --simulator")
+    return name
 
 
 def find_simulator(name: str) -> tuple[Path, str]:
@@ -34,7 +44,10 @@ def find_simulator(name: str) -> tuple[Path, str]:
         return program.parent, f"Icarus Verilog {found[1] if found else '(unknown version)'}"
     if name == "verilator":
         return _verilator()
-    raise InputError(f"unknown simulator {name!r}: choose icarus or verilator")
+    if name == "ghdl":
+        program, title = find_ghdl()
+        return program.parent, title
+    raise InputError(f"unknown simulator {name!r}: choose icarus, verilator or ghdl")
 
 
 def _check_libpython() -> None:

@@ -19,14 +19,14 @@ from din_hw.design.simulate import trace
 from din_hw.model import Model, require_model
 from din_hw.stats.scores import accuracy, total_variation
 from rtl_gen.core.core import Core
-from rtl_gen.core.folder import CoreFolder, core_folder
+from rtl_gen.core.folder import CoreFolder, chosen_core, core_folder
 from rtl_gen.loading.fit import loaded_with
 from rtl_gen.plan.tables import Tables, expected_tables
 from sim import checks
 from sim.gate_level import netlist_fault
 from sim.job import Burst, BurstRecord
 from sim.runner import run_bench
-from sim.simulators import find_simulator
+from sim.simulators import find_simulator, simulator_for
 from sim.traffic import LAW_DRAWS, least_certain_rows, plan_trials
 from sim.waveforms import check_waveform
 
@@ -43,6 +43,8 @@ class Check:
 class Verification:
     passed: bool
     simulator: str
+    source: str
+    """The files that were simulated."""
     rows: int
     latency: int
     checks: list[Check]
@@ -68,11 +70,13 @@ def verify(
     waves: str | PathLike[str] | None = None,
     netlist: bool = False,
     force: bool = False,
+    **options: Any,
 ) -> Verification:
-    """Simulate `model`'s Verilog on `data`: a file, a data frame or an array of raw values.
+    """Simulate `model`'s core on `data`: a file, a data frame or an array of raw values.
 
     `core` is a generated folder to simulate as it stands, and `waves` a file for the waveform.
     `netlist` also simulates the iCE40 netlist. The result is true if every check passed.
+    The options are those of `din-hw generate`, with underscores.
     """
     require_model(model)
     if waves:
@@ -80,14 +84,15 @@ def verify(
     rows = model.read_rows(data, labels="optional" if labels is None else "ignore")
     codes = rows.codes
     indices = rows.labels if labels is None else class_indices(labels, model.classes, len(codes))
-    with core_folder(Path(core) if core else Core(model.design)) as folder:
+    with chosen_core(model, core, options) as folder:
         dump = Path(waves) if waves else None
         return verify_core(model, folder, codes, indices, simulator, dump, netlist)
 
 
 def rtl_answers(design: Design, codes: Codes, simulator: str = "icarus") -> NDArray[np.integer]:
-    """What the Verilog answers from reset, as it comes."""
-    with core_folder(Core(design, interface="plain")) as core:
+    """What the RTL answers from reset, as it comes."""
+    hdl = "vhdl" if simulator == "ghdl" else "verilog"
+    with core_folder(Core(design, interface="plain", hdl=hdl)) as core:
         record, failure = run_bench(core, [Burst(design.layout.pack(codes))], simulator)
     answers = _answers(record.bursts[0], len(codes), len(design.classes))
     if failure or (answers < 0).any():
@@ -209,7 +214,8 @@ def verify_core(
 
     return Verification(
         passed=all(check.passed for check in verdicts),
-        simulator=find_simulator(simulator)[1],
+        simulator=find_simulator(simulator_for(manifest.hdl, simulator))[1],
+        source=core.source_names,
         rows=len(codes),
         latency=manifest.latency,
         checks=verdicts,

@@ -21,3 +21,6 @@ class CoreFlags:
         bool | None,
         option("--reloadable", None, "Load tables over AXI4-Lite (paper method).", "Core"),
     ] = None
+    hdl: Annotated[
+        str | None, option("--hdl", "LANGUAGE", "verilog (default) or vhdl.", "Core")
+    ] = None

@@ -4,8 +4,8 @@ import unicodedata
 from functools import cached_property
 
 from din_hw.base.messages import printable
+from din_hw.design.bins import condition
 from din_hw.design.cells import Argmax, Cell, Mixer, Quantiser
-from din_hw.report.bins import condition
 from din_hw.stats.information_flow import InformationFlow
 
 _NAME_LETTERS, _CONDITION_LETTERS = 28, 30

@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 from din_hw.base.messages import printable
 from din_hw.data.samples import Samples
 from din_hw.data.split import Split
+from din_hw.design.bins import number_text
 from din_hw.design.cells import Distance
 from din_hw.design.graph import Design
 from din_hw.design.simulate import trace
@@ -97,7 +98,7 @@ def _template() -> jinja2.Template:
     }
     environment.globals |= {
         "palette": figures.PALETTE,
-        "number_text": bins.number_text,
+        "number_text": number_text,
         "zip": zip,
         "most_rows": tables.MOST_ROWS,
     }

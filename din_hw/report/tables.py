@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from din_hw.design.bins import meanings
 from din_hw.design.cells import Distance, HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.layout import NumberField
 from din_hw.design.probabilities import node_matrix
-from din_hw.report.bins import meanings
 from din_hw.report.graph import Graph
 
 MOST_ENTRIES = 60_000

@@ -3,6 +3,7 @@
 from amaranth.hdl import Cat, Module, Signal, Value
 
 from din_hw.design.lfsr import Lfsr
+from rtl_gen.cells.logic import wire
 from rtl_gen.hdl.library import Definition, Library, Ports
 
 
@@ -16,7 +17,8 @@ def define_lfsr(library: Library, source: Lfsr) -> Definition:
         while len(sequence) < degree + leap:
             window = sequence[-degree:]
             count = min(degree - tap, degree + leap - len(sequence))
-            sequence = Cat(sequence, window[:count] ^ window[tap : tap + count])
+            feedback = wire(m, window[:count] ^ window[tap : tap + count], "feedback")
+            sequence = Cat(sequence, feedback)
         with m.If(ports["load"]):
             m.d.sync += state.eq(ports["seed"])
         with m.Elif(ports["step"]):

@@ -1,5 +1,4 @@
-"""Combinational building blocks. They are expressions, so the Verilog has no `always @*`,
-which can stay unknown from time zero under SystemVerilog rules.
+"""Combinational building blocks.
 
 Tables and edges arrive on ports that are tied to constants, and synthesis folds them away.
 """
@@ -12,7 +11,7 @@ _LONGEST_RIPPLE = 10  # bits: three LUT4s in a row
 
 
 def wire(m: Module, value: Value, name: str) -> Value:
-    """`value`, computed once. Amaranth emits an expression anew wherever it is used."""
+    """`value`, under a name in the HDL."""
     signal = Signal(len(value), name=name)
     m.d.comb += signal.eq(value)
     return signal
@@ -55,20 +54,21 @@ def edges_reached(m: Module, code: Value, edges: Value) -> Value:
         )
         for bit in range(width)
     ]
-    return wire(m, _compare(pairs, Const(2**count - 1, count)), "reached")
+    return _compare(m, pairs, Const(2**count - 1, count), "reached")
 
 
-def _compare(pairs: Sequence[tuple[Value, Value]], if_equal: Value) -> Value:
+def _compare(m: Module, pairs: Sequence[tuple[Value, Value]], if_equal: Value, name: str) -> Value:
     """Code > edge, or `if_equal`. Each pair is a code bit and the inverted edge bits, low first."""
     if len(pairs) > _LONGEST_RIPPLE:
         low, high = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
         count = len(if_equal)
-        above = _compare(high, Const(0, count))
-        not_below = _compare(high, Const(2**count - 1, count))
-        return above | (not_below & _compare(low, if_equal))
+        above = _compare(m, high, Const(0, count), "high_above")
+        not_below = _compare(m, high, Const(2**count - 1, count), "high_reached")
+        return wire(m, above | (not_below & _compare(m, low, if_equal, "low_reached")), name)
     result = if_equal
-    for code, clear in pairs:
+    for bits, (code, clear) in enumerate(pairs, 1):
         result = (code & clear) | (result & (code | clear))
+        result = wire(m, result, name if bits == len(pairs) else f"{name}_in_{bits}_bits")
     return result
 
 

@@ -37,6 +37,7 @@ def place_registers(
     paused = ports["paused"]
     access = _Access(registers.address_bits)
     m.submodules.bus = _define_bus(library, registers).instance(
+        "The AXI4-Lite port, through which tables are loaded.",
         **{name: port for name, port in ports.items() if name.startswith(PREFIX)},
         **vars(access),
         rst=ports["rst"],
@@ -51,6 +52,7 @@ def place_registers(
         hit = Signal(name=f"{name}_hit")
         word = Signal(min(bank.word_bits, bank.bits), name=f"{name}_word")
         m.submodules[f"bank_{name}"] = _define_bank(library, bank, len(access.index)).instance(
+            f"Holds {bank.cell}.{bank.port}, from the address {bank.address:#x}.",
             base=Const(bank.address // WORD_BYTES, len(access.index)),
             built_in=Const(bank.value, bank.bits),
             index=access.index,

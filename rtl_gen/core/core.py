@@ -1,21 +1,22 @@
-"""A design with a name and an interface: its Verilog and its manifest."""
+"""A design with a name and an interface: its HDL and its manifest."""
 
 import json
+import textwrap
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from din_hw.base.errors import InputError
-from din_hw.base.option_names import flag
 from din_hw.design.graph import Design
 from din_hw.design.layout import InputField, Layout, NumberField, bits_for
 from din_hw.model import Model, require_model
 from din_hw.model.settings import Settings
 from din_hw.version import __version__
 from rtl_gen.core.beats import Framing, whole_bytes
+from rtl_gen.core.constants import vhdl_package
 from rtl_gen.core.interfaces import define_axis, define_plain
 from rtl_gen.core.options import CoreOptions
 from rtl_gen.core.pipeline import define_pipeline
+from rtl_gen.core.ports import PORT_MEANINGS
 from rtl_gen.hdl.library import Library
 from rtl_gen.plan.capacity import Capacity
 from rtl_gen.plan.registers import RegisterMap
@@ -23,10 +24,12 @@ from rtl_gen.plan.schedule import Schedule, schedule
 
 # No comment starts with the name: tools would take `// synthesis ...` for a directive.
 _HEADER = """\
-// The classifier {name}, written by din-hw {version} from the design {fingerprint}.
-// Verilog-2005. The top module is {name}; manifest.json describes its ports and fields.
-// In {name}_pipeline each cell of the model file is an instance, under the cell's own name.
-// A cell's table is on its ports (a constant, unless the core is reloadable), row 0 lowest.
+The classifier {name}, written by din-hw {version} from the design {fingerprint}.
+{language}. The top level, {name}, comes last; manifest.json describes its ports and fields.
+In {name}_pipeline each cell of the model file is an instance, under the cell's own name.
+A cell's table is on its ports (a constant, unless the core is reloadable), row 0 lowest.
+The first of a table's inputs is the lowest digit of the row's number.
+A name that ends in _s2 is a register that holds a cell's result for pipeline stage 2.
 """
 
 
@@ -39,12 +42,8 @@ class Core(CoreOptions):
 
     @classmethod
     def of(cls, model: Model, **options: Any) -> Self:
-        """None leaves an option at its default."""
         require_model(model)
-        for name in options.keys() - CoreOptions().options.keys():
-            raise InputError(f"unknown option {flag(name)}")
-        given = {name: value for name, value in options.items() if value is not None}
-        return cls(model.design, settings=model.settings, **given)
+        return cls(model.design, settings=model.settings, **cls.given(options))
 
     @cached_property
     def registers(self) -> RegisterMap | None:
@@ -71,22 +70,39 @@ class Core(CoreOptions):
         return Framing(width, self.beat_bits or whole_bytes(width), len(self.design.classes))
 
     @cached_property
-    def verilog(self) -> str:
-        library = Library(self.name)
+    def _library(self) -> Library:
+        library = Library(self.name, PORT_MEANINGS)
         pipeline = define_pipeline(library, self.design, self.plan, self.registers)
         if self.interface == "axis":
             define_axis(library, pipeline, self.framing, self.plan.latency)
         else:
             define_plain(library, pipeline, self.class_bits)
-        fingerprint = self.design.fingerprint
-        header = _HEADER.format(name=self.name, version=__version__, fingerprint=fingerprint)
-        return header + library.verilog()
+        return library
+
+    def _header(self, mark: str, language: str) -> str:
+        text = _HEADER.format(
+            name=self.name,
+            version=__version__,
+            fingerprint=self.design.fingerprint,
+            language=language,
+        )
+        return textwrap.indent(text, f"{mark} ") + "\n"
+
+    @cached_property
+    def verilog(self) -> str:
+        return self._header("//", "Verilog-2005") + self._library.verilog()
+
+    @cached_property
+    def vhdl(self) -> str:
+        package = vhdl_package(self.manifest)
+        return f"{self._header('--', 'VHDL-2008')}{package}\n{self._library.vhdl()}"
 
     @property
     def files(self) -> dict[str, str]:
         """The least that a core's folder holds."""
         manifest = json.dumps(self.manifest, indent=2) + "\n"
-        return {f"{self.name}.v": self.verilog, "manifest.json": manifest}
+        source = self.vhdl if self.hdl == "vhdl" else self.verilog
+        return {self.source_file: source, "manifest.json": manifest}
 
     @property
     def manifest(self) -> dict[str, Any]:
@@ -96,6 +112,8 @@ class Core(CoreOptions):
             "generator": f"din-hw {__version__}",
             "design": self.design.fingerprint,
             "top": self.name,
+            "hdl": self.hdl,
+            "source": self.source_file,
             "interface": self.interface,
             "latency": self.plan.latency,
             "input_bits": framing.input_bits if is_axis else layout.width,

@@ -2,9 +2,11 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,20 +15,28 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.files import write_files
 from din_hw.base.frozen import first_problem
-from din_hw.base.option_names import notices
+from din_hw.base.messages import listed
+from din_hw.base.option_names import flag, notices
 from din_hw.design.graph import Design
-from rtl_gen.core.core import Core
+from din_hw.model import Model
+from rtl_gen.core.core import Core, field_entries
 from rtl_gen.core.names import check_core_name
+from rtl_gen.core.options import LANGUAGES, CoreOptions
+from rtl_gen.hdl.identifiers import verilog_names
 from rtl_gen.plan.capacity import Capacity, check_method
 from rtl_gen.plan.schedule import Schedule, schedule
+from rtl_gen.tools.ghdl import vhdl_as_verilog
 
 log = notices(__name__)
+
+_SOURCES = {"verilog": ("*.v", "*.sv"), "vhdl": ("*.vhd", "*.vhdl")}
 
 
 class Manifest(BaseModel):
     """What the checks need from `manifest.json`."""
 
     top: str
+    hdl: Literal["verilog", "vhdl"] = "verilog"
     interface: Literal["axis", "plain"]
     latency: int = Field(ge=0, le=100_000)
     input_bits: int = Field(ge=1)
@@ -37,10 +47,21 @@ class Manifest(BaseModel):
     classes: list[str] = []
     fields: list[dict[str, Any]] = []
 
+    def input_misfit(self, design: Design) -> str | None:
+        """How a model's inputs differ from the core's, as the end of a sentence about the model."""
+        for ours, theirs in zip_longest(field_entries(design.layout), self.fields):
+            if ours is None or theirs is None:
+                return f"has {len(design.layout.fields)} inputs, and the core {len(self.fields)}"
+            if ours["name"] != theirs.get("name"):
+                return f"has the input {ours['name']!r} where the core has {theirs.get('name')!r}"
+            if ours != theirs:
+                return f"has the input {ours['name']!r} in another width or coding"
+        return None
+
 
 @dataclass(frozen=True)
 class CoreFolder:
-    """Verilog as it stands, perhaps edited or wrapped, and its manifest."""
+    """HDL as it stands, perhaps edited or wrapped, and its manifest."""
 
     manifest: Manifest
     sources: list[Path]
@@ -61,19 +82,36 @@ class CoreFolder:
         except ValidationError as error:
             raise InputError(f"{path} is damaged: {first_problem(error)}") from None
         check_core_name(manifest.top)
-        sources = sorted([*folder.glob("*.v"), *folder.glob("*.sv")])
+        patterns = _SOURCES[manifest.hdl]
+        sources = sorted(path for pattern in patterns for path in folder.glob(pattern))
         if not sources:
-            raise InputError(f"{folder} holds no Verilog file")
+            raise InputError(f"{folder} holds no {LANGUAGES[manifest.hdl]} file")
         return cls(manifest, sources)
 
+    @property
+    def source_names(self) -> str:
+        """Which files a check judges."""
+        return ", ".join(source.name for source in self.sources)
+
     def copy_sources(self, folder: Path) -> dict[str, str]:
-        """Copy the Verilog under plain names, since tools cannot take every character that a
+        """Copy the HDL under plain names, since tools cannot take every character that a
         user's path can hold. Gives the original name of each copy."""
         names = {}
         for index, source in enumerate(self.sources):
             copy = shutil.copyfile(source, folder / f"source_{index}{source.suffix}")
             names[copy.name] = source.name
+        for header in self.sources[0].parent.glob("*.vh"):  # which a wrapper may include
+            shutil.copyfile(header, folder / header.name)
         return names
+
+    def copy_as_verilog(self, folder: Path) -> dict[str, str]:
+        """The same for Yosys, which reads VHDL only as GHDL has synthesised it."""
+        copies = self.copy_sources(folder)
+        if self.manifest.hdl == "verilog":
+            return copies
+        netlist = verilog_names(vhdl_as_verilog(copies, self.manifest.top, folder))
+        (folder / "from_vhdl.v").write_text(netlist, encoding="utf-8")
+        return {"from_vhdl.v": f"GHDL's netlist of {self.source_names}"}
 
     def plan(self, design: Design) -> Schedule:
         """The shapes and stages that `design`'s cells have in a core like this one."""
@@ -94,8 +132,33 @@ class CoreFolder:
                 f"the core is not this model's: it takes {bits} input bits, and the model has"
                 f" {design.layout.width}"
             )
+        if misfit := self.manifest.fields and self.manifest.input_misfit(design):
+            raise CheckError(f"the core is not this model's, which {misfit}")
+        # A loaded image brings its own labels.
+        if self.manifest.classes not in ([], list(design.classes)) and not self.image:
+            ours, theirs = map(listed, (design.classes, self.manifest.classes))
+            raise CheckError(
+                f"the core is not this model's: its classes are {theirs}, and the model's {ours}"
+            )
         if self.manifest.design not in (None, design.fingerprint) and not self.image:
             log.warning("The manifest says that this core was generated from another model.")
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        """Refuse core options that the folder contradicts."""
+        manifest = self.manifest
+        built = {
+            "name": manifest.top,
+            "interface": manifest.interface,
+            "beat_bits": manifest.input_bits if manifest.interface == "axis" else None,
+            "reloadable": manifest.registers is not None,
+            "hdl": manifest.hdl,
+        }
+        for name, value in CoreOptions.given(options).items():
+            if value != built[name]:
+                raise InputError(
+                    f"{flag(name)} contradicts the core in {self.sources[0].parent}, which was"
+                    " generated otherwise: leave it out, or generate the core anew"
+                )
 
 
 @contextmanager
@@ -107,3 +170,14 @@ def core_folder(core: Path | Core) -> Iterator[CoreFolder]:
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         write_files(Path(scratch), core.files)
         yield CoreFolder.open(Path(scratch))
+
+
+@contextmanager
+def chosen_core(
+    model: Model, folder: str | PathLike[str] | None, options: Mapping[str, Any]
+) -> Iterator[CoreFolder]:
+    """The core that a check's `--core` and core options ask for."""
+    with core_folder(Path(folder) if folder else Core.of(model, **options)) as core:
+        if folder:
+            core.check_options(options)
+        yield core

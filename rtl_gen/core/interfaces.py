@@ -6,9 +6,15 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal
 
 from rtl_gen.core.beats import Framing, gather
 from rtl_gen.core.bus import bus_inputs, bus_outputs, bus_ports
+from rtl_gen.core.ports import PORT_MEANINGS
 from rtl_gen.hdl.library import Definition, Library, Ports
 
 Widths = dict[str, int]
+
+DATA_PORTS = ("in_data", "out_class")
+"""Vectors in VHDL for any model, even where they have one bit."""
+
+_PIPELINE = "The classifier itself."
 
 
 class Port(NamedTuple):
@@ -21,15 +27,16 @@ def top_ports(
     interface: str, input_bits: int, output_bits: int, address_bits: int | None = None
 ) -> list[Port]:
     """Every port of a top module, the clock first. Only a reloadable core has `address_bits`."""
-    clock, core_options = ("aclk", _axis_ports) if interface == "axis" else ("clk", _plain_ports)
-    groups = [({clock: 1}, {}), core_options(input_bits, output_bits)]
+    clock, interface_ports = ("aclk", _axis_ports) if interface == "axis" else ("clk", _plain_ports)
+    groups = [({clock: 1}, {}), interface_ports(input_bits, output_bits)]
     if address_bits:
         groups.append((bus_inputs(address_bits), bus_outputs()))
-    return [
+    ports = (
         Port(name, name in inputs, width)
         for inputs, outputs in groups
         for name, width in (inputs | outputs).items()
-    ]
+    )
+    return sorted(ports, key=lambda port: list(PORT_MEANINGS).index(port.name))
 
 
 def _plain_ports(input_bits: int, output_bits: int) -> tuple[Widths, Widths]:
@@ -47,9 +54,10 @@ def define_plain(library: Library, pipeline: Definition, class_bits: int) -> Def
     """No back-pressure: a sample is taken on each edge with `in_valid` high and `rst` low."""
 
     def body(m: Module, ports: Ports) -> None:
-        m.submodules.pipeline = pipeline.instance(advance=Const(1), **ports)
+        m.submodules.pipeline = pipeline.instance(_PIPELINE, advance=Const(1), **ports)
 
-    return library.define("", *_plain_ports(pipeline.inputs["in_data"], class_bits), body)
+    inputs, outputs = _plain_ports(pipeline.inputs["in_data"], class_bits)
+    return library.define("", inputs, outputs, body, vectors=DATA_PORTS)
 
 
 def define_axis(
@@ -71,6 +79,7 @@ def define_axis(
         sample, ends_sample, is_short = gather(m, ports, framing)
         pause = {"paused": Signal(name="paused")} if bus_in else {}
         m.submodules.pipeline = pipeline.instance(
+            _PIPELINE,
             **{name: ports[name] for name in bus_in | bus_out},
             **pause,
             rst=~ports["aresetn"],

@@ -4,41 +4,23 @@ import re
 
 from din_hw.base.errors import InputError
 from rtl_gen.core.interfaces import top_ports
-
-# SystemVerilog's keywords, which include Verilog's: users compile the core as either.
-_KEYWORDS = """
-accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before
-begin bind bins binsof bit bool break buf bufif0 bufif1 byte case casex casez cell chandle checker
-class clocking cmos config const constraint context continue cover covergroup coverpoint cross
-deassign default defparam design disable dist do edge else end endcase endchecker endclass
-endclocking endconfig endfunction endgenerate endgroup endinterface endmodule endpackage
-endprimitive endprogram endproperty endsequence endspecify endtable endtask enum event eventually
-expect export extends extern final first_match for force foreach forever fork forkjoin function
-generate genvar global highz0 highz1 if iff ifnone ignore_bins illegal_bins implements implies
-import incdir include initial inout input inside instance int integer interconnect interface
-intersect join join_any join_none large let liblist library local localparam logic longint
-macromodule matches medium modport module nand negedge nettype new nexttime nmos nor
-noshowcancelled not notif0 notif1 null or output package packed parameter pmos posedge primitive
-priority program property protected pull0 pull1 pulldown pullup pulsestyle_ondetect
-pulsestyle_onevent pure rand randc randcase randsequence rcmos real realtime ref reg reject_on
-release repeat restrict return rnmos rpmos rtran rtranif0 rtranif1 s_always s_eventually s_nexttime
-s_until s_until_with scalared sequence shortint shortreal showcancelled signed small soft solve
-specify specparam static string strong strong0 strong1 struct super supply0 supply1 sync_accept_on
-sync_reject_on table tagged task this throughout time timeprecision timeunit tran tranif0 tranif1
-tri tri0 tri1 triand trior trireg type typedef union unique unique0 unsigned until until_with
-untyped use uwire var vectored virtual void wait wait_order wand weak weak0 weak1 while wildcard
-wire with within wone wor wreal xnor xor
-"""
+from rtl_gen.hdl.identifiers import VERILOG_WORDS, is_vhdl_identifier
 
 
-def check_core_name(name: str) -> None:
+def check_core_name(name: str, hdl: str = "verilog") -> None:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):
         raise InputError(
             f"the name {name!r} is no Verilog identifier: use up to 64 letters, digits and"
             " underscores, and no digit first"
         )
-    if name in _KEYWORDS.split():
+    if name in VERILOG_WORDS:
         raise InputError(f"the name {name!r} is no Verilog identifier: it is a keyword")
+    if hdl == "vhdl" and not is_vhdl_identifier(name):
+        raise InputError(
+            f"the name {name!r} cannot be a VHDL entity's: use no reserved or standard word, and"
+            " underscores only singly, between letters or digits"
+        )
     ports = [*top_ports("axis", 1, 1, address_bits=1), *top_ports("plain", 1, 1)]
-    if name in ("std", "TOP", *(port.name for port in ports)):
+    spelt = name.lower() if hdl == "vhdl" else name
+    if name == "TOP" or spelt in ("std", *(port.name for port in ports)):
         raise InputError(f"the name {name!r} is a port's or Verilator's own: choose another")

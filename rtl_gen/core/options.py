@@ -1,13 +1,18 @@
 """What a user may choose about a core."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 from din_hw.base.errors import InputError
+from din_hw.base.option_names import flag
 from din_hw.model.settings import Settings
 from rtl_gen.core.beats import check_beat_bits
 from rtl_gen.core.names import check_core_name
 from rtl_gen.plan.capacity import check_settings
+
+SUFFIXES = {"verilog": ".v", "vhdl": ".vhd"}
+LANGUAGES = {"verilog": "Verilog", "vhdl": "VHDL"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,15 +23,29 @@ class CoreOptions:
     interface: str = "axis"
     beat_bits: int | None = None
     reloadable: bool = False
+    hdl: str = "verilog"
 
     def __post_init__(self) -> None:
-        check_core_name(self.name)
+        if self.hdl not in SUFFIXES:
+            raise InputError(f"unknown language {self.hdl!r} for --hdl: choose verilog or vhdl")
+        check_core_name(self.name, self.hdl)
         if self.interface not in ("axis", "plain"):
             raise InputError(f"unknown interface {self.interface!r}: choose axis or plain")
         if self.beat_bits is not None:
             check_beat_bits(self.beat_bits, self.interface)
         if self.reloadable and self.interface != "axis":
             raise InputError("--reloadable needs --interface axis: samples must wait during a load")
+
+    @staticmethod
+    def given(options: Mapping[str, Any]) -> dict[str, Any]:
+        """A caller's options, of which None leaves one at its default."""
+        for name in options.keys() - CoreOptions().options.keys():
+            raise InputError(f"unknown option {flag(name)}")
+        return {name: value for name, value in options.items() if value is not None}
+
+    @property
+    def source_file(self) -> str:
+        return self.name + SUFFIXES[self.hdl]
 
     @property
     def options(self) -> dict[str, Any]:

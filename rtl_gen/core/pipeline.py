@@ -10,7 +10,9 @@ from rtl_gen.cells.lfsr import define_lfsr
 from rtl_gen.cells.logic import pack, resize, wire
 from rtl_gen.cells.shapes import Shape
 from rtl_gen.core.bus import bus_inputs, bus_outputs, place_registers
-from rtl_gen.hdl.library import KEPT, Definition, Library, Ports
+from rtl_gen.core.comments import cell_comments
+from rtl_gen.hdl.library import Definition, Library, Ports
+from rtl_gen.hdl.verilog import KEPT
 from rtl_gen.plan.registers import RegisterMap
 from rtl_gen.plan.schedule import Schedule
 
@@ -53,6 +55,7 @@ class _Wiring:
         self, m: Module, ports: Ports, library: Library, design: Design, plan: Schedule
     ) -> None:
         self.m, self.ports, self.library, self.design, self.plan = m, ports, library, design, plan
+        self.comments = cell_comments(design)
         self.stage_valid = Signal(plan.latency + 1, name="stage_valid")
         self.copies: dict[str, dict[int, Value]] = {}
         """Each value by stage: where it is made, and its delayed copies."""
@@ -101,6 +104,7 @@ class _Wiring:
             stage = self.plan.source_stages[source.name]
             draws = Signal(source.leap, name=f"{source.name}_draws")
             self.m.submodules[source.name] = define_lfsr(self.library, source).instance(
+                f"Random bits, from x^{source.degree} + x^{source.tap} + 1.",
                 load=load_seeds,
                 step=self.ports["advance"] & self.stage_valid[stage],
                 seed=self.table(source.name, "seed", Const(source.start, source.degree)),
@@ -126,7 +130,9 @@ class _Wiring:
             constant = Const(pack(table, binding.entry_width(port)), widths[port])
             nets[port] = self.table(cell.name, port, constant)
         out = Signal(binding.shape.output_width, name=f"{cell.name}_{KEPT if slot.kept else 'out'}")
-        self.m.submodules[cell.name] = definition.instance(**nets, out=out)
+        self.m.submodules[cell.name] = definition.instance(
+            self.comments[cell.name], **nets, out=out
+        )
         self.copies[cell.name] = {slot.finish: out}
 
     def table(self, cell: str, port: str, constant: Const) -> Value:

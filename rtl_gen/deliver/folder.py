@@ -10,6 +10,7 @@ from din_hw.base.files import check_replaceable, has_mark, write_files
 from din_hw.base.option_names import notices
 from din_hw.model import Model
 from rtl_gen.core.core import Core
+from rtl_gen.core.options import SUFFIXES
 from rtl_gen.deliver.render import companion_files, template_paths, vector_paths
 
 log = notices(__name__)
@@ -27,7 +28,7 @@ def generate(
     Without `force`, a file in the way that din-hw did not write is an `InputError`.
     """
     core, folder = Core.of(model, **options), Path(folder)
-    check_folder(folder, core.name, force, model)
+    check_folder(folder, core.name, force, model, core.hdl)
     files = folder_files(model, core)
     if _model_in(folder) == model:
         del files["model.json"]  # it may be the very file that was read
@@ -47,10 +48,12 @@ def is_result(path: Path, kind: str) -> bool:
     return has_mark(path, _RESULT_MARKS[kind], within=-1)
 
 
-def check_folder(folder: Path, name: str, force: bool, model: Model | None = None) -> None:
+def check_folder(
+    folder: Path, name: str, force: bool, model: Model | None = None, hdl: str = "verilog"
+) -> None:
     """Refuse a folder in which delivering the core `name` would destroy a file of the user's."""
     earlier, present = _manifest_in(folder), _model_in(folder)
-    is_ours = _core_files(folder, name)
+    is_ours = _core_files(folder, name, hdl)
     is_ours[folder / "manifest.json"] = bool(earlier)
     is_ours[folder / "model.json"] = present is not None and (
         present == model or present.design.fingerprint == earlier.get("design")
@@ -70,7 +73,8 @@ def outdated_by(core: Core, folder: Path) -> list[Path]:
         return []
     is_ours = {folder / kind: is_result(folder / kind, kind) for kind in _RESULT_MARKS}
     if earlier.get("top") == core.name:
-        is_ours |= _core_files(folder, core.name)
+        for hdl in SUFFIXES:
+            is_ours |= _core_files(folder, core.name, hdl)
         waveforms = (folder / (core.name + suffix) for suffix in (".fst", ".vcd"))
         is_ours |= {path: has_mark(path) for path in waveforms}
         for header in folder.glob("*_image.h"):
@@ -78,12 +82,13 @@ def outdated_by(core: Core, folder: Path) -> list[Path]:
     return [path for path, ours in is_ours.items() if ours and path.is_file()]
 
 
-def _core_files(folder: Path, name: str) -> dict[Path, bool]:
+def _core_files(folder: Path, name: str, hdl: str) -> dict[Path, bool]:
     """Each file that is named after a core, and whether din-hw wrote it."""
-    marked = template_paths(name)
-    is_ours = {path: has_mark(folder / path) for path in (f"{name}.v", *marked.values())}
+    marked = [name + SUFFIXES[hdl], *template_paths(name, hdl).values()]
+    is_ours = {path: has_mark(folder / path) for path in marked}
     # Vectors carry no mark, so that any script can read them. They belong to their bench.
-    is_ours |= dict.fromkeys(vector_paths(name).values(), is_ours[marked["bench"]])
+    has_bench = any(has_mark(folder / template_paths(name, each)["bench"]) for each in SUFFIXES)
+    is_ours |= dict.fromkeys(vector_paths(name).values(), has_bench)
     return {folder / path: ours for path, ours in is_ours.items()}
 
 

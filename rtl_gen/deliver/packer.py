@@ -7,7 +7,7 @@ from typing import Any
 
 from din_hw.data.spelling import meaning
 from din_hw.design.layout import CategoryField, InputField, Layout, NumberField
-from rtl_gen.deliver.quoting import c_words
+from rtl_gen.hdl.identifiers import constant_words
 
 _KEY_SPARE = 32  # bytes for a key's sign, exponent and end
 
@@ -31,7 +31,7 @@ def packer_facts(layout: Layout) -> dict[str, Any]:
         if "\0" not in text  # no C string is equal to such a text
         for key in _keys(text)
     ]
-    places = zip(layout.fields, layout.offsets, c_words(layout.names), strict=True)
+    places = zip(layout.fields, layout.offsets, constant_words(layout.names), strict=True)
     return {
         "fields": [_field_facts(*place) for place in places],
         "spellings": spellings,

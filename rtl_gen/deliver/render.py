@@ -7,8 +7,11 @@ from din_hw.design.simulate import simulate
 from din_hw.model import Model
 from rtl_gen.cells.logic import pack
 from rtl_gen.core.beats import whole_bytes
+from rtl_gen.core.constants import constants
 from rtl_gen.core.core import Core
 from rtl_gen.core.interfaces import top_ports
+from rtl_gen.core.options import SUFFIXES
+from rtl_gen.core.ports import PORT_MEANINGS
 from rtl_gen.core.stimulus import golden_codes
 from rtl_gen.deliver import datasheet, quoting
 from rtl_gen.deliver.packer import packer_facts
@@ -16,19 +19,20 @@ from rtl_gen.plan.tables import expected_tables
 from rtl_gen.tools.templating import templates
 
 
-def template_paths(name: str) -> dict[str, str]:
+def template_paths(name: str, hdl: str) -> dict[str, str]:
     """Where each template's text goes. `verify --core` compiles the folder's top level, so the
     bench lies below it; and a plain NAME.h could hide a header of the C library."""
-    return {
+    paths = {
         "datasheet": f"{name}.md",
         "packer": f"{name}_pack.h",
         "fusesoc": f"{name}.core",
         "file_list": f"{name}.f",
-        "waivers": f"{name}.vlt",
-        "bench": f"bench/{name}_tb.v",
+        "bench": f"bench/{name}_tb{SUFFIXES[hdl]}",
         "clock": f"synth/{name}.sdc",
-        "yosys": f"synth/{name}.ys",
     }
+    if hdl == "verilog":
+        paths |= {"constants": f"{name}.vh", "waivers": f"{name}.vlt", "yosys": f"synth/{name}.ys"}
+    return paths
 
 
 def vector_paths(name: str) -> dict[str, str]:
@@ -47,13 +51,14 @@ def companion_files(model: Model, core: Core) -> dict[str, str]:
         "rtl_gen.deliver",
         c_string=quoting.c_string,
         markdown=quoting.markdown,
-        port_meaning=datasheet.port_meaning,
+        port_meaning=PORT_MEANINGS.__getitem__,
         coding=datasheet.coding,
         value_range=datasheet.value_range,
     )
     facts = _facts(model, core) | {"vectors": len(codes)}
-    for template, path in template_paths(core.name).items():
-        files[path] = environment.get_template(f"{template}.j2").render(facts)
+    for template, path in template_paths(core.name, core.hdl).items():
+        choices = [f"{template}_{core.hdl}.j2", f"{template}.j2"]
+        files[path] = environment.select_template(choices).render(facts)
     return files
 
 
@@ -64,10 +69,12 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
     return manifest | {
         "name": core.name,
         "origin": f"written by {manifest['generator']} from the design {manifest['design']}",
-        "paths": template_paths(core.name) | vector_paths(core.name),
+        "paths": template_paths(core.name, core.hdl) | vector_paths(core.name),
         "axis": core.interface == "axis",
         "clock": core.clock,
         "ports": top_ports(core.interface, *widths, address_bits),
+        "constants": list(constants(manifest)),
+        "answer_bits": core.class_bits,
         "method": model.settings.method,
         "reads_raw_bits": model.reads_raw_bits,
         "trained_on": model.trained_on,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -11,7 +10,6 @@ from din_hw.base.frozen import first_problem
 from din_hw.base.option_names import notices
 from din_hw.design.graph import Design
 from din_hw.model import Model
-from rtl_gen.core.core import field_entries
 from rtl_gen.core.folder import CoreFolder, Manifest
 from rtl_gen.plan.capacity import Capacity, check_method, layer_symbols, threshold_bits, used_levels
 from rtl_gen.plan.registers import RegisterMap
@@ -74,17 +72,8 @@ def loaded_with(model: Model, core: CoreFolder) -> CoreFolder:
 
 
 def _input_misfit(design: Design, manifest: Manifest) -> str | None:
-    for ours, theirs in zip_longest(field_entries(design.layout), manifest.fields):
-        if ours == theirs:
-            continue
-        if ours is None or theirs is None:
-            counts = len(design.layout.fields), len(manifest.fields)
-            problem = "it has {} inputs, and the core {}".format(*counts)
-        elif ours["name"] != theirs.get("name"):
-            problem = f"it has the input {ours['name']!r} where the core has {theirs.get('name')!r}"
-        else:
-            problem = f"its input {ours['name']!r} has another width or coding"
-        return f"{problem}. Train it with --inputs-like and the core's model.json"
+    if misfit := manifest.input_misfit(design):
+        return f"it {misfit}. Train it with --inputs-like and the core's model.json"
     if len(design.classes) != len(manifest.classes):
         counts = len(design.classes), len(manifest.classes)
         return "it has {} classes, and the core {}. Train it on the same classes".format(*counts)

@@ -15,6 +15,8 @@ class Claim:
 class Proof:
     passed: bool
     prover: str
+    source: str
+    """The files that were judged."""
     claims: list[Claim]
     not_proved: list[str]
     """What lies outside the claims, whether or not they hold."""

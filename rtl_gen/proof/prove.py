@@ -11,8 +11,7 @@ from din_hw.base.errors import InputError
 from din_hw.base.messages import first_few
 from din_hw.design.graph import Design
 from din_hw.model import Model, require_model
-from rtl_gen.core.core import Core
-from rtl_gen.core.folder import CoreFolder, Manifest, core_folder
+from rtl_gen.core.folder import CoreFolder, Manifest, chosen_core
 from rtl_gen.proof.claims import Proof
 from rtl_gen.proof.datapath import CellSpec, cell_specs, prove_datapath
 from rtl_gen.proof.handshake import prove_handshake
@@ -30,7 +29,7 @@ def prove(
     The options are those of `din-hw prove`, with underscores.
     """
     require_model(model)
-    with core_folder(Path(core) if core else Core.of(model, **options)) as folder:
+    with chosen_core(model, core, options) as folder:
         return prove_core(model.design, folder, timeout)
 
 
@@ -49,7 +48,8 @@ def prove_core(design: Design, core: CoreFolder, timeout: float = 600) -> Proof:
         with progress.step("Proving the handshake"):
             claims.append(prove_handshake(solver, Netlist(text, manifest.top), manifest))
     passed = all(claim.proved for claim in claims)
-    return Proof(passed, solver.version, claims, list(_limits(design, manifest, specs)))
+    limits = list(_limits(design, manifest, specs))
+    return Proof(passed, solver.version, core.source_names, claims, limits)
 
 
 def _limits(design: Design, manifest: Manifest, specs: Sequence[CellSpec]) -> Iterator[str]:
@@ -71,4 +71,5 @@ def _limits(design: Design, manifest: Manifest, specs: Sequence[CellSpec]) -> It
         )
     if design.is_random:
         yield "the statistical quality of the draws (`verify` tests class frequencies)"
-    yield "synthesis and timing: the claims are about the Verilog, as Yosys reads it"
+    reading = "VHDL, as GHDL synthesises" if manifest.hdl == "vhdl" else "Verilog, as Yosys reads"
+    yield f"synthesis and timing: the claims are about the {reading} it"

@@ -105,7 +105,7 @@ class Solver:
 
     def read(self, core: CoreFolder) -> bytes:
         """The text of the core's `Netlist`."""
-        copies = core.copy_sources(self.folder)
+        copies = core.copy_as_verilog(self.folder)
         self._run(_READ.format(sources=" ".join(copies), top=core.manifest.top), copies)
         return (self.folder / "core.json").read_bytes()
 

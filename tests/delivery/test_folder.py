@@ -33,7 +33,7 @@ def delivered(tmp_path_factory):
 
 
 def test_the_files(delivered):
-    ends = [".v", ".md", ".core", ".f", ".vlt", "_pack.h"]
+    ends = [".v", ".vh", ".md", ".core", ".f", ".vlt", "_pack.h"]
     ends = [f"din_core{end}" for end in ends] + ["synth/din_core.sdc", "synth/din_core.ys"]
     bench = [f"bench/din_core_{end}" for end in ("tb.v", "inputs.hex", "expected.hex")]
     assert set(delivered) == {"manifest.json", "model.json", *ends, *bench}
@@ -93,8 +93,8 @@ def test_bad_options_write_nothing(din, plants_model, tmp_path, options):
 def test_the_datasheet_agrees_with_the_verilog(din, plants_model, tmp_path, options):
     manifest = din("generate", plants_model, "-o", tmp_path, "--json", *options).json
     sheet, verilog = ((tmp_path / f"din_core.{end}").read_text() for end in ("md", "v"))
-    top = re.search(r"(?s)module din_core\(.*?endmodule", verilog)[0]
-    ports = re.findall(r"(in|out)put (?:\[(\d+):0\] )?(\w+);", top)
+    top = re.search(r"(?s)module din_core \(.*?endmodule", verilog)[0]
+    ports = re.findall(r"(in|out)put +(?:wire|reg) (?:\[(\d+):0\] )?(\w+)", top)
     listed = re.findall(r"\| `(\w+)` \| (in|out) \| (\d+) \|", sheet)
     assert set(listed) == {(name, way, str(int(high or 0) + 1)) for way, high, name in ports}
     for field in manifest["fields"]:
@@ -117,7 +117,9 @@ def test_users_text_stays_text(tmp_path):
     rtl_gen.generate(model.model_copy(update={"design": design, "target": HOSTILE[1]}), tmp_path)
 
     holders = {name for name, text in contents(tmp_path).items() if b"alert" in text}
-    assert holders == {"manifest.json", "model.json", "din_core.md", "din_core_pack.h"}
+    assert holders == {"manifest.json", "model.json"} | {
+        f"din_core{end}" for end in (".md", "_pack.h", ".v", ".vh")
+    }
     tokens = MarkdownIt().enable("table").parse((tmp_path / "din_core.md").read_text())
     cells = [token.children for token in tokens if token.type == "inline"]
     assert {part.type for cell in cells for part in cell} == {"text", "code_inline", "softbreak"}

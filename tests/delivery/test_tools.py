@@ -60,7 +60,7 @@ def test_the_bench_passes_each_kind_of_core(plants, bench, tmp_path, kind):
         (r"assign s_axis_tready = .*;", "assign s_axis_tready = aresetn;", "FAIL"),
         (r"assign m_axis_tlast = .*;", "assign m_axis_tlast = 1'b0;", "tlast"),
         (r"assign m_axis_tvalid = .*;", "assign m_axis_tvalid = 1'b0;", "stuck"),
-        (r"skid_full \? skid :", "1'b0 ? skid :", "FAIL"),
+        (r"skid_full \? skid", "1'b0 ? skid", "FAIL"),
         (r"(last_beat) \| s_axis_tlast", r"\1", "FAIL"),
     ],
     ids=["table", "ready", "tlast", "silent", "no skid", "short packet"],

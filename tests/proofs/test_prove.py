@@ -136,11 +136,21 @@ def test_a_threshold_that_is_one_step_off_gives_the_case(core, command):
     ("pattern", "replacement", "claim", "words"),
     [
         (r"(\.seed\(\d+'h[0-9a-f]*)([0-9a-f])\)", flip_low_bit, "lfsrs", "its seed"),
-        (r"\.step\(\w+\)", ".step(advance)", "lfsrs", "does not step"),
+        (r"\.step\([^)]+\)", ".step(advance)", "lfsrs", "does not step"),
         (r"\.in_0\((node_\w+)\),(\s+)\.in_1\((\w+)\)", r".in_0(\3),\2.in_1(\1)", "mixers", "mixer"),
-        (r"\w+ \? (quantiser_\w+) : \w+;", r"\1;", "pipeline", "changes during a stall"),
+        (
+            r"(?s)(    if \(advance.*?)( +quantiser_\w+ <= \w+;\n)",
+            r"\2\1",
+            "pipeline",
+            "changes during a stall",
+        ),
         (r"assign s_axis_tready = .*;", "assign s_axis_tready = aresetn;", "handshake", "tready"),
-        (r"skid_full \? skid :", "1'b0 ? skid :", "handshake", "before it is taken"),
+        (
+            r"skid_full \? (skid\[\d(:1)?\] : result)",
+            r"1'b0 ? \1",
+            "handshake",
+            "before it is taken",
+        ),
     ],
     ids=["seed", "free-running LFSR", "crossed wires", "no enable", "ready", "no skid"],
 )

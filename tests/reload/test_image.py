@@ -98,7 +98,7 @@ def test_a_misfit_is_told_what_to_change(din, reloadable, retrained, options, ad
 def test_other_inputs_or_classes_are_refused(din, reloadable, train, plants_model, tmp_path):
     frame, data = plants(), tmp_path / "data.csv"
     for changed, options, complaint in [
-        (frame.assign(height=frame["height"] * 8), [], "'height' has another width or coding"),
+        (frame.assign(height=frame["height"] * 8), [], "'height' in another width or coding"),
         (frame.rename(columns={"tilt": "lean"}), [], "'lean' where the core has 'tilt'"),
         (frame.drop(columns="noise"), [], "4 inputs, and the core 5. Train it with --inputs-like"),
         (frame[frame["plant"] != "oak"], ["--inputs-like", plants_model], "2 classes"),

@@ -1,0 +1,163 @@
+"""Modules as Verilog-2005. Every operand has its operator's width, so nothing is extended or cut
+silently, and there is no `always @*`, which can stay unknown from time zero."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from rtl_gen.hdl.netlist import (
+    Assignment,
+    Bits,
+    Constant,
+    Expression,
+    Module,
+    Operation,
+    Statement,
+    Wire,
+    Word,
+    operands_of,
+)
+from rtl_gen.hdl.text import INDENT, alike, comment, paragraphs, port_lines, wrapped
+from rtl_gen.tools.templating import sized, vector
+
+KEPT = "kept"
+"""A wire whose name ends so gets the `keep` attribute, the only one that is written."""
+
+# Verilator refuses a design in which only some modules have a time scale, whichever those are.
+_TIME_SCALE = """\
+`ifdef VERILATOR
+/* verilator lint_off TIMESCALEMOD */
+`else
+`timescale 1ns / 1ps
+`endif
+"""
+_PREFIXES = {"~": "~", "any": "|", "all": "&", "parity": "^"}
+
+
+def verilog_text(modules: Sequence[Module]) -> str:
+    return "\n".join([_TIME_SCALE, *map(_module, modules)])
+
+
+def _module(module: Module) -> str:
+    ports = [f"{p.direction:6} {_kind(p)}{p.name}" for p in module.ports]
+    head = [f"module {module.name} (", *port_lines(ports, module.ports, ",", "//", 1), ");"]
+    assignments = (
+        line for a in module.assignments for line in wrapped(f"assign {_assignment(a, '=')}")
+    )
+    body = paragraphs(
+        _declarations(module),
+        _power_up(module),
+        assignments,
+        _instances(module),
+        _clocked(module),
+        _unused(module),
+    )
+    return f"{paragraphs(head)}{body}endmodule\n"
+
+
+def _kind(wire: Wire) -> str:
+    keep = "(* keep *) " * wire.name.endswith(f"_{KEPT}")
+    return f"{keep}{'reg' if wire.is_register else 'wire'} {vector(wire.width)}"
+
+
+def _declarations(module: Module) -> Iterator[str]:
+    for kind, wires in alike(module.wires, _kind):
+        yield from wrapped(f"{kind}{', '.join(wire.name for wire in wires)};")
+    for memory in module.memories:
+        yield f"{INDENT}reg {vector(memory.width)}{memory.name} [0:{len(memory.contents) - 1}];"
+
+
+def _power_up(module: Module) -> Iterator[str]:
+    values = [
+        f"{wire.name}={sized(wire.initial, wire.width)};"
+        for wire in (*module.ports, *module.wires)
+        if wire.initial is not None
+    ]
+    values += [
+        f"{memory.name}[{address}]={sized(word, memory.width)};"
+        for memory in module.memories
+        for address, word in enumerate(memory.contents)
+    ]
+    if values:
+        yield f"{INDENT}initial begin"
+        yield from wrapped(" ".join(values), 2, continuation="")
+        yield f"{INDENT}end"
+
+
+def _instances(module: Module) -> Iterator[str]:
+    for instance in module.instances:
+        connections = (instance.inputs | instance.outputs).items()
+        ports = ", ".join(f".{port}({_expression(value)})" for port, value in connections)
+        yield from comment("//", instance.comment)
+        yield from wrapped(f"{instance.module} {instance.name} ({ports});")
+
+
+def _clocked(module: Module) -> Iterator[str]:
+    if module.clocked:
+        yield f"{INDENT}always @(posedge {module.clock}) begin"
+        yield from _statements(module.clocked, 2)
+        yield f"{INDENT}end"
+
+
+def _statements(block: Sequence[Statement], depth: int) -> Iterator[str]:
+    for statement in block:
+        if isinstance(statement, Assignment):
+            yield from wrapped(_assignment(statement, "<="), depth)
+            continue
+        for index, (condition, body) in enumerate(statement.branches):
+            test = f"if ({_expression(condition)}) " if condition else ""
+            yield from wrapped(f"{'end else ' * bool(index)}{test}begin", depth)
+            yield from _statements(body, depth + 1)
+        yield f"{INDENT * depth}end"
+
+
+def _unused(module: Module) -> Iterator[str]:
+    """Lint tools take a wire with this name as the word that bits are left unread on purpose."""
+    read: dict[Wire, int] = defaultdict(int)
+    waiting = list(module.reads())
+    while waiting:
+        waiting += operands_of(value := waiting.pop())
+        if isinstance(value, Bits):
+            read[value.wire] |= (2**value.width - 1) << value.low
+    names = [
+        wire.name
+        for wire in (*module.ports, *module.wires)
+        if wire.direction != "output" and read[wire].bit_count() < wire.width
+        if not (wire.name == module.clock and module.clocked)
+    ]
+    if names:
+        yield f"{INDENT}// Some bits of these are not needed."
+        yield from wrapped(f"wire unused = &{{1'h0, {', '.join(names)}}};")
+
+
+def _assignment(assignment: Assignment, sign: str) -> str:
+    return f"{_expression(assignment.target)} {sign} {_expression(assignment.value)};"
+
+
+def _expression(value: Expression) -> str:
+    match value:
+        case Constant():
+            return sized(value.value, value.width)
+        case Bits(wire, low, width):
+            if width == wire.width:
+                return wire.name
+            return f"{wire.name}[{low + width - 1}:{low}]" if width > 1 else f"{wire.name}[{low}]"
+        case Word():
+            return f"{value.name}[{_expression(value.address)}]"
+        case Operation("cat", parts):
+            return f"{{{', '.join(map(_expression, parts))}}}"
+        case Operation("repeat", [bit]):
+            return f"{{{value.width}{{{_expression(bit)}}}}}"
+        case Operation("mux", operands):
+            return "{} ? {} : {}".format(*map(_operand, operands))
+        case Operation(operator, [operand]):
+            return _PREFIXES[operator] + _operand(operand, bare=("cat", "repeat"))
+        case _:
+            first, second = value.operands
+            chain = [value.operator] if value.operator in "&|^+" else []
+            left = _operand(first, bare=("cat", "repeat", "~", *chain))
+            return f"{left} {value.operator} {_operand(second)}"
+
+
+def _operand(value: Expression, bare: Sequence[str] = ("cat", "repeat", "~")) -> str:
+    text = _expression(value)
+    return f"({text})" if isinstance(value, Operation) and value.operator not in bare else text

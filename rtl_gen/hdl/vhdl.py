@@ -1,0 +1,222 @@
+"""Modules as VHDL-2008. One bit is a `std_logic`, and more are a `std_logic_vector`."""
+
+from collections.abc import Iterator, Sequence
+
+from din_hw.base.errors import InputError
+from rtl_gen.hdl.identifiers import is_vhdl_identifier, vhdl_name
+from rtl_gen.hdl.netlist import (
+    COMPARISONS,
+    LONGEST_CONSTANT,
+    Assignment,
+    Bits,
+    Constant,
+    Expression,
+    Memory,
+    Module,
+    Operation,
+    Statement,
+    Wire,
+    Word,
+)
+from rtl_gen.hdl.text import INDENT, alike, comment, paragraphs, port_lines, wrapped
+from rtl_gen.hdl.verilog import KEPT
+
+_CONTEXT = "library ieee;\nuse ieee.std_logic_1164.all;\nuse ieee.numeric_std.all;\n"
+_MUX = "function mux(choice : std_logic; if_set, if_clear : {0}) return {0}"
+_MUX_BODY = """ is
+  begin
+    if choice = '1' then return if_set; else return if_clear; end if;
+  end function"""
+_WORDS = {"&": "and", "|": "or", "^": "xor", "==": "=", "!=": "/="}
+_REDUCTIONS = {"any": "or", "all": "and", "parity": "xor"}
+
+
+def vhdl_text(modules: Sequence[Module], package: str) -> str:
+    """Each module follows those that it holds. `package` is the name for their few functions."""
+    context = f"{_CONTEXT}use work.{package}.all;\n"
+    return "\n".join([_package(package), *(f"{context}\n{_entity(m)}" for m in modules)])
+
+
+def _package(name: str) -> str:
+    muxes = [_MUX.format(kind) for kind in ("std_logic", "std_logic_vector")]
+    heads = "".join(f"  {head};\n" for head in muxes)
+    bodies = "".join(f"  {head}{_MUX_BODY};\n" for head in muxes)
+    return (
+        f"{_CONTEXT}\npackage {name} is\n{heads}end package;\n\n"
+        f"package body {name} is\n{bodies}end package body;\n"
+    )
+
+
+def _entity(module: Module) -> str:
+    ports = [f"{vhdl_name(port.name)} : {_kind(port)}" for port in module.ports]
+    head = [
+        f"entity {module.name} is",
+        f"{INDENT}port (",
+        *port_lines(ports, module.ports, ";", "--", 2),
+        f"{INDENT});",
+        "end entity;",
+    ]
+    declarations = [f"architecture rtl of {module.name} is", *_declarations(module), "begin"]
+    assignments = (line for a in module.assignments for line in wrapped(_concurrent(a)))
+    body = paragraphs(assignments, _instances(module), _clocked(module))
+    return f"{paragraphs(head, declarations)}{body}end architecture;\n"
+
+
+def type_name(width: int, is_vector: bool = False) -> str:
+    return f"std_logic_vector({width - 1} downto 0)" if width > 1 or is_vector else "std_logic"
+
+
+def _kind(wire: Wire) -> str:
+    kind = type_name(wire.width, wire.is_vector)
+    if wire.initial is not None:
+        kind += f" := {literal(wire.initial, wire.width)}"
+    return {"input": "in ", "output": "out ", None: ""}[wire.direction] + kind
+
+
+def _declarations(module: Module) -> Iterator[str]:
+    for kind, wires in alike(module.wires, _kind):
+        yield from wrapped(f"signal {', '.join(vhdl_name(wire.name) for wire in wires)} : {kind};")
+    if kept := [wire.name for wire in module.wires if wire.name.endswith(f"_{KEPT}")]:
+        yield f"{INDENT}attribute keep : boolean;"
+        yield from wrapped(f"attribute keep of {', '.join(kept)} : signal is true;")
+    for memory in module.memories:
+        yield from _memory(memory)
+
+
+def _memory(memory: Memory) -> Iterator[str]:
+    """It is filled up to a power of two, since an address past the end would stop a simulation."""
+    name, depth = vhdl_name(memory.name), 2 ** (len(memory.contents) - 1).bit_length()
+    words = [literal(word, memory.width) for word in memory.contents]
+    words += [literal(0, memory.width)] * (depth - len(words))
+    yield f"{INDENT}type {name}_words is array (0 to {depth - 1}) of {type_name(memory.width)};"
+    yield from wrapped(f"signal {name} : {name}_words := ({', '.join(words)});")
+
+
+def _instances(module: Module) -> Iterator[str]:
+    for instance in module.instances:
+        if not is_vhdl_identifier(name := vhdl_name(instance.name)):
+            raise InputError(f"VHDL allows no doubled or final underscore, as in the cell {name!r}")
+        connections = (instance.inputs | instance.outputs).items()
+        ports = ", ".join(
+            f"{vhdl_name(port)}{bits} => {_expression(part)}"
+            for port, value in connections
+            for bits, part in _words(value)
+        )
+        yield from comment("--", instance.comment)
+        yield from wrapped(f"{name} : entity work.{instance.module} port map ({ports});")
+
+
+def _clocked(module: Module) -> Iterator[str]:
+    if module.clocked:
+        yield f"{INDENT}process ({module.clock}) begin"
+        yield f"{INDENT * 2}if rising_edge({module.clock}) then"
+        yield from _statements(module.clocked, 3)
+        yield f"{INDENT * 2}end if;"
+        yield f"{INDENT}end process;"
+
+
+def _statements(block: Sequence[Statement], depth: int) -> Iterator[str]:
+    for statement in block:
+        if isinstance(statement, Assignment):
+            target, value = _expression(statement.target), _expression(statement.value)
+            yield from wrapped(f"{target} <= {value};", depth)
+            continue
+        for index, (condition, body) in enumerate(statement.branches):
+            test = f"{'elsif' if index else 'if'} {_test(condition)} then" if condition else "else"
+            yield from wrapped(test, depth)
+            yield from _statements(body, depth + 1)
+        yield f"{INDENT * depth}end if;"
+
+
+def _concurrent(assignment: Assignment) -> str:
+    target, value, cases = _expression(assignment.target), assignment.value, ""
+    while isinstance(value, Operation) and value.operator == "mux":
+        choice, if_set, value = value.operands
+        cases += f"{_expression(if_set)} when {_test(choice)} else "
+    parts = [("", value)] if cases else _words(value)
+    return " ".join(f"{target}{bits} <= {cases}{_expression(part)};" for bits, part in parts)
+
+
+def _words(value: Expression) -> list[tuple[str, Expression]]:
+    """A long constant's parts, each with its place. Any other value is one part."""
+    if not (isinstance(value, Constant) and value.value and value.width > LONGEST_CONSTANT):
+        return [("", value)]
+    parts: list[tuple[str, Expression]] = []
+    for low in reversed(range(0, value.width, LONGEST_CONSTANT)):
+        width = min(LONGEST_CONSTANT, value.width - low)
+        place = f"({low + width - 1} downto {low})" if width > 1 else f"({low})"
+        parts.append((place, Constant(value.value >> low & 2**width - 1, width)))
+    return parts
+
+
+def literal(value: int, width: int) -> str:
+    if width == 1:
+        return f"'{value}'"
+    return f'{width}x"{value:x}"'
+
+
+def _expression(value: Expression) -> str:
+    match value:
+        case Constant():
+            return literal(value.value, value.width)
+        case Bits(wire, low, width):
+            name = vhdl_name(wire.name)
+            if width == 1 and (wire.width > 1 or wire.is_vector):
+                return f"{name}({low})"
+            return name if width == wire.width else f"{name}({low + width - 1} downto {low})"
+        case Word():
+            return f"{vhdl_name(value.name)}(to_integer({_number(value.address)}))"
+        case Operation("cat", parts):
+            return " & ".join(map(_operand, parts))
+        case Operation("repeat", [bit]):
+            return f"std_logic_vector'({value.width - 1} downto 0 => {_expression(bit)})"
+        case Operation("mux", operands):
+            return f"mux({', '.join(map(_expression, operands))})"
+        case Operation("~", [operand]):
+            return f"not {_operand(operand)}"
+        case Operation(operator, [operand]):
+            return f"{_REDUCTIONS[operator]} {_vector(operand)}"
+        case Operation("+" | "-"):
+            return f"std_logic_vector({_number(value)})"
+        case Operation(operator, sides) if operator in COMPARISONS:
+            # Unlike the Boolean ones, these operators do not warn of unknown bits at time zero.
+            return f" ?{_WORDS.get(operator, operator)} ".join(map(_number, sides))
+        case _:
+            first, second = value.operands
+            left = _operand(first, bare=("~", value.operator))
+            return f"{left} {_WORDS[value.operator]} {_operand(second, bare=('~',))}"
+
+
+def _operand(value: Expression, bare: Sequence[str] = ()) -> str:
+    calls = ("repeat", "mux", "+", "-")
+    is_bare = not isinstance(value, Operation) or value.operator in (*calls, *bare)
+    return _expression(value) if is_bare else f"({_expression(value)})"
+
+
+def _test(value: Expression) -> str:
+    """A Boolean."""
+    if isinstance(value, Constant):
+        return str(bool(value.value)).lower()
+    return f"{_operand(value)} = '1'"
+
+
+def _vector(value: Expression) -> str:
+    """With a type that is clear without any context."""
+    if value.width == 1:
+        return f"std_logic_vector'(0 => {_expression(value)})"
+    text = _expression(value)
+    return text if isinstance(value, Bits | Word) else f"std_logic_vector'({text})"
+
+
+def _number(value: Expression) -> str:
+    """An `unsigned`."""
+    match value:
+        case Constant(width=width) if width > 1:
+            return f"unsigned'({_expression(value)})"
+        case Operation("cat", [Constant(value=0), narrower]):
+            return f"resize({_number(narrower)}, {value.width})"
+        case Operation("+" | "-", [first, second]):
+            is_nested = isinstance(second, Operation) and second.operator in "+-"
+            right = f"({_number(second)})" if is_nested else _number(second)
+            return f"{_number(first)} {value.operator} {right}"
+    return f"unsigned({_vector(value)})"
