@@ -91,9 +91,13 @@ class Column:
     @classmethod
     def of(cls, samples: Samples, index: int) -> Self:
         field, codes = samples.layout.fields[index], samples.codes[:, index]
-        return cls(
-            field, index, *np.unique(codes[codes <= field.highest_value], return_counts=True)
-        )
+        if 2**field.width <= len(codes):  # counting then costs less than sorting
+            counts = np.bincount(codes - field.lowest)
+            values, counts = np.flatnonzero(counts) + field.lowest, counts[counts > 0]
+        else:
+            values, counts = np.unique(codes, return_counts=True)
+        is_value = values <= field.highest_value
+        return cls(field, index, values[is_value], counts[is_value])
 
     def quantiser(self, rule: EdgeRule, levels: int) -> Quantiser:
         """A symbol for each bin or category, and a last one for "missing" if the field has that."""

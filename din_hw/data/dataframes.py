@@ -67,24 +67,19 @@ def encode_frame(layout: Layout, features: pd.DataFrame) -> Codes:
     for field, out in zip(layout.fields, codes.T, strict=True):
         column = series[field.name]
         if isinstance(field, NumberField):
-            exact = number_coding.rounded(
-                as_numbers(field.name, column), field.radix, field.exponent
-            )
-            gaps = np.isnan(exact)
-            exact[gaps] = field.lowest
-            out[:] = np.clip(exact, field.lowest, field.highest_value)
-            counts = {_SATURATED: np.count_nonzero(out != exact)}
-            undefined = gaps
+            values = as_numbers(field.name, column)
+            counts = {_SATURATED: number_coding.encode(field, values, out)}
+            undefined = gaps = np.isnan(values)
         else:
             rows, texts = factorised(column)
             out[:] = np.array([*spelling.positions(texts, field.categories), -1])[rows]
             gaps, undefined = rows < 0, out < 0
-            counts = {_UNSEEN: np.count_nonzero(undefined & ~gaps)}
+            counts = {_UNSEEN: int(np.count_nonzero(undefined & ~gaps))}
         out[undefined] = field.highest if field.has_missing else field.filler
-        counts[_FILLED] = np.count_nonzero(gaps & (not field.has_missing))
+        counts[_FILLED] = 0 if field.has_missing else int(np.count_nonzero(gaps))
         for message, count in counts.items():
             if count:
-                trouble[message][field.name] = int(count)
+                trouble[message][field.name] = count
     for message, where in trouble.items():
         log.warning(message, counted(sum(where.values()), "cell"), annotated(where))
     return codes
@@ -145,7 +140,7 @@ def factorised(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
 def _number_field(
     name: str, values: NDArray[Any], coding: str | None, has_missing: bool
 ) -> NumberField:
-    present = values[~np.isnan(values)] if values.dtype.kind == "f" else values
+    present = number_coding.only(values, ~np.isnan(values))
     has_missing |= len(present) < len(values)
     if coding is None:
         field = number_coding.infer_number(name, present, has_missing)

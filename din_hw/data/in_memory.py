@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from din_hw.base.blocks import blocks
 from din_hw.base.errors import InputError
 from din_hw.base.messages import listed
 from din_hw.data.dataframes import NUMBER_KINDS, as_numbers, factorised
@@ -16,14 +17,14 @@ _BLOCK_ROWS = 512
 
 
 def as_frame(data: Any) -> pd.DataFrame:
-    if isinstance(data, np.ndarray) and data.ndim == 2:
+    if isinstance(data, np.ndarray) and data.ndim == 2 and not data.flags.f_contiguous:
         # As `np.asfortranarray`, in blocks that fit the cache, which is several times as fast.
         columns = np.empty_like(data, order="F")
-        for start in range(0, len(data), _BLOCK_ROWS):
-            columns[start : start + _BLOCK_ROWS] = data[start : start + _BLOCK_ROWS]
+        for rows in blocks(len(data), _BLOCK_ROWS):
+            columns[rows] = data[rows]
         return pd.DataFrame(columns, copy=False)
     try:
-        return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+        return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
     except (ValueError, TypeError):
         raise InputError(f"expected a path or a data frame, not {type(data).__name__}") from None
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from din_hw.base import limits
+from din_hw.base.blocks import blocks
 from din_hw.base.errors import InputError
 from din_hw.design.layout import NumberField
 
@@ -34,9 +35,25 @@ def rounded(values: NDArray[Any], radix: int, exponent: int) -> NDArray[np.float
     return np.floor(scaled(values, radix, exponent) + 0.5)
 
 
+def encode(field: NumberField, values: NDArray[Any], out: NDArray[np.int64]) -> int:
+    """Write the codes into `out`, and count those that saturate. A gap gets the lowest code."""
+    saturated = 0
+    for rows in blocks(len(values)):
+        exact = rounded(values[rows], field.radix, field.exponent)
+        exact[np.isnan(exact)] = field.lowest
+        out[rows] = codes = np.clip(exact, field.lowest, field.highest_value)
+        saturated += int(np.count_nonzero(codes != exact))
+    return saturated
+
+
+def only(values: NDArray[Any], wanted: NDArray[np.bool_]) -> NDArray[Any]:
+    """`values[wanted]`, with no copy where all are."""
+    return values if wanted.all() else values[wanted]
+
+
 def infer_number(name: str, values: NDArray[Any], has_missing: bool) -> NumberField:
     """The narrowest field that holds the values, at the resolution that they need."""
-    finite = values[np.isfinite(values)] if values.dtype.kind == "f" else values
+    finite = only(values, np.isfinite(values))
     if not len(finite):
         return NumberField(name=name, width=1, has_missing=has_missing)
     exponent = _exponent(finite, has_missing)
@@ -75,8 +92,8 @@ def is_exact(values: NDArray[Any], radix: int, exponent: int) -> bool:
     if values.dtype.kind != "f" and exponent >= 0:
         return True
     tolerance = max(float(np.finfo(values.dtype).eps), 1e-13) if values.dtype.kind == "f" else 0
-    for part in (values[:100], values):  # most inexact columns show it at once
-        steps = scaled(part, radix, exponent)
+    for rows in (slice(100), *blocks(len(values))):  # most inexact columns show it at once
+        steps = scaled(values[rows], radix, exponent)
         with np.errstate(invalid="ignore"):
             if (np.abs(steps - np.rint(steps)) > tolerance * np.abs(steps)).any():
                 return False
@@ -91,7 +108,8 @@ def _width(low: int, high: int) -> int:
 
 def _exponent(values: NDArray[Any], has_missing: bool) -> int:
     low, high = float(values.min()), float(values.max())
-    whole = values.dtype.kind != "f" or bool((values == np.rint(values)).all())
+    parts = (values[rows] for rows in blocks(len(values)))
+    whole = values.dtype.kind != "f" or all((part == np.rint(part)).all() for part in parts)
     if whole and _width(int(low), int(high) + has_missing) <= limits.MAX_FIELD_BITS:
         return 0
     size, signed = max(-low, high), low < 0

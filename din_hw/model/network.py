@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from din_hw.base import limits
+from din_hw.base.blocks import blocks
 from din_hw.base.frozen import Frozen, require
 from din_hw.design.cells import Quantiser
 from din_hw.design.graph import Design
@@ -19,8 +20,6 @@ from din_hw.design.layout import Codes
 from din_hw.design.probabilities import Probabilities, mix_probabilities, row_blocks
 from din_hw.design.simulate import mix, quantise_column
 from din_hw.model.calibration import Probability, is_stochastic
-
-_BLOCK = 2**14  # rows; small enough to stay in cache
 
 Matrix = NDArray[np.float64]
 
@@ -135,8 +134,7 @@ class FloatNetwork(Frozen):
 def sample_outputs(matrix: Matrix, inputs: Symbols, rng: np.random.Generator) -> Symbols:
     steps = np.cumsum(matrix[:, :-1], axis=1).T
     outputs = np.zeros(len(inputs), np.int32)
-    for start in range(0, len(inputs), _BLOCK):
-        rows = slice(start, start + _BLOCK)
+    for rows in blocks(len(inputs)):
         draws = rng.random(len(inputs[rows]))
         for step in steps:
             outputs[rows] += draws >= step.take(inputs[rows])

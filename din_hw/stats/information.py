@@ -4,13 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
+from din_hw.base.blocks import blocks
+
 
 def joint_counts(
     symbols: NDArray[np.integer], labels: NDArray[np.integer], alphabet: int, classes: int
 ) -> NDArray[np.intp]:
     """Symbols by classes: how many rows have each pair."""
-    pairs = symbols.astype(np.intp) * classes + labels
-    return np.bincount(pairs, minlength=alphabet * classes).reshape(alphabet, classes)
+    counts = np.zeros(alphabet * classes, np.intp)
+    for rows in blocks(len(labels), max(2**16, len(counts))):
+        pairs = symbols[rows].astype(np.intp) * classes + labels[rows]
+        counts += np.bincount(pairs, minlength=len(counts))
+    return counts.reshape(alphabet, classes)
 
 
 def entropy(counts: NDArray[np.number]) -> float:
