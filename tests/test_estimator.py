@@ -123,3 +123,21 @@ def test_hardware_functions_ask_for_a_model(tmp_path):
         rtl_gen.generate(DINClassifier(), tmp_path)
     with pytest.raises(InputError, match=r"Model\.load"):
         sim.verify("model.json", plants())
+
+
+def test_codes_that_do_not_fit_their_fields_are_refused():
+    model = DINClassifier().fit([[0], [255]], ["low", "high"]).model_
+    for code in (-1, 256):
+        with pytest.raises(InputError, match=f"code {code} .* 0 to 255"):
+            model.simulate(np.array([[code]]))
+
+
+def test_weights_repeat_rows_and_a_weight_of_zero_leaves_them_out():
+    X, y = split(plants())
+    counts = np.arange(len(y)) % 3
+    rows = np.repeat(np.arange(len(y)), counts)
+    weighted = DINClassifier().fit(X, y, sample_weight=counts)
+    repeated = DINClassifier().fit(X.iloc[rows], y.iloc[rows])
+    assert (weighted.predict_proba(X) == repeated.predict_proba(X)).all()
+    muted = DINClassifier(class_weight={y[0]: 0}).fit(X, y)
+    assert set(muted.predict(X)) == set(y) - {y[0]}

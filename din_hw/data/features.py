@@ -128,7 +128,8 @@ def _why_text_is_unfit(reader: ValueReader, name: str) -> str | None:
             f"{reader.describe(name, pc.index(column, odd).as_py())} is not a plain number; remove "
             "units and marks, or use --decimal, --categorical COLUMN or --drop COLUMN"
         )
-    if len(distinct) == len(present) >= 10 or len(distinct) > max(MANY, len(present) // 2):
+    fewest = 0 if name == reader.table.index else 10
+    if len(distinct) == len(present) >= fewest or len(distinct) > max(MANY, len(present) // 2):
         return "identifiers or free text"
     return "too many categories" if len(distinct) > limits.MAX_CATEGORIES else None
 

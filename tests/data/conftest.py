@@ -39,7 +39,8 @@ def train(saved):
 def predict(saved):
     def load(training, content, labels="optional", **options):
         known = training.samples.layout, training.samples.classes, training.target
-        return load_rows(saved(content), ReadOptions(**options), *known, labels=labels)
+        read, remembered = ReadOptions(**options), training.reading
+        return load_rows(saved(content), read, *known, labels=labels, remembered=remembered)
 
     return load
 
