@@ -45,7 +45,10 @@ class DataOptions:
         if like is not None:
             like = (like if isinstance(like, Model) else Model.load(like)).design.layout
         wanted = take(TargetOptions, dict(options))  # a copy, since the settings need them too
-        return cls(take(ReadOptions, options), take(ColumnOptions, options), like, wanted)
+        columns = take(ColumnOptions, options)
+        if columns.window:
+            options["method"] = options.get("method") or "compact"
+        return cls(take(ReadOptions, options), columns, like, wanted)
 
     def training(self, data: Any, target: Target | None = None) -> Training:
         return load_training(data, self.reading, self.columns, self.like, target, self.wanted)

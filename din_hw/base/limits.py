@@ -10,6 +10,7 @@ MAX_OUTPUT_BITS = 16  # of a score or a value
 MAX_TABLE_ROWS = 65_536
 MAX_TABLE_ENTRIES = 5_000_000  # in all the tables of one network
 MAX_MODEL_BYTES = 256 * 2**20
+MAX_WINDOW = 65_536  # samples
 MAX_ROWS = 50_000_000
 MAX_VALUES = 250_000_000  # rows times columns of one data file
 MAX_DATA_BYTES = 4 * 2**30  # of one data file, unpacked

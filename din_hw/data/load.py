@@ -28,6 +28,7 @@ from din_hw.data.labels import find_classes, match_labels
 from din_hw.data.options import ColumnOptions, ReadOptions, TargetOptions
 from din_hw.data.reading import FILE_FORM, Reading
 from din_hw.data.samples import Samples
+from din_hw.data.streams import Recordings, as_windows
 from din_hw.data.table import Table, numbered_names
 from din_hw.data.target_doubts import warn_of_another_target, warn_of_leaks
 from din_hw.data.targets import Target, bands, read_values
@@ -43,12 +44,14 @@ Labels = Literal["ignore", "optional", "required"]
 @dataclass(frozen=True)
 class Rows:
     codes: Codes
-    """One row for each row of data, in the file's order."""
+    """One row for each row of data, in the file's order; or for each whole window of a stream."""
     labels: NDArray[np.intp] | None
     """Class indices; -1 for a row whose label is a gap or no class. None if no row has one."""
     groups: Names | None = None
     values: NDArray[np.float64] | None = None
     """Of a quantity, with NaN for a gap. Its labels then say only which rows have one."""
+    starts: NDArray[np.intp] | None = None
+    """Of windows: how many rows of data come before each."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Training:
     def rows(self) -> Rows:
         samples, names = self.samples, np.array(self.group_names, object)
         groups = names[samples.groups] if len(names) else None
-        return Rows(samples.codes, samples.labels, groups, samples.values)
+        return Rows(samples.codes, samples.labels, groups, samples.values, samples.starts)
 
     def grouped(self, names: Any, column: str) -> Self:
         groups, distinct = numbered_groups(names, column)
@@ -90,10 +93,11 @@ def load_training(
     """The labelled rows of a file or frame, in a layout inferred from them, or else in `like`."""
     typed = [*columns.numeric, *columns.allow_missing, *stated_codings(columns.inputs)]
     mentioned = [*columns.drop, *columns.keep, *columns.categorical, *typed]
-    if columns.group is not None:
-        if columns.group in {columns.target, *columns.keep, *typed, *(like.names if like else ())}:
-            raise InputError(f"{quoted(columns.group)} cannot be --group and a feature or target")
-        mentioned.append(columns.group)
+    taken = {columns.target, *columns.keep, *typed, *(like.names if like else ())}
+    for option, name in (("--group", columns.group), ("--recording", columns.recording)):
+        if name is not None and name in taken:
+            raise InputError(f"{quoted(name)} cannot be {option} and a feature or target")
+        mentioned += filter(None, [name])
     if like and (typed or {*columns.drop, *columns.categorical} & set(like.names)):
         raise InputError("--inputs-like fixes the inputs, so no other option can change them")
     names = [*mentioned, *filter(None, [columns.target]), *(like.names if like else ())]
@@ -110,7 +114,8 @@ def load_training(
         truth = given or _read_target(reader, target, read, columns, wanted.regression)
         if wanted.positive is not None:
             truth = truth.against_the_rest(str(wanted.positive))
-        if unlabelled := int(np.count_nonzero(truth.labels < 0)):
+        stream = columns.window and Recordings.of(reader, [columns.recording, columns.group])
+        if not stream and (unlabelled := int(np.count_nonzero(truth.labels < 0))):
             log.warning("Left out %s without a label.", counted(unlabelled, "row"))
             table.keep_rows(truth.labels >= 0)
             truth = truth.take(truth.labels >= 0)
@@ -120,12 +125,14 @@ def load_training(
         if like:
             reader.check_radixes([name for name in table.columns if name in expected.numbers])
             layout, frame = like, _frame_for(like, reader)
+            frame = stream.without_gaps(frame, like) if stream else frame
         else:
-            unused = {*columns.drop, columns.group, *[target] * (not given)}
+            unused = {*columns.drop, columns.group, columns.recording, *[target] * (not given)}
             names = [name for name in table.columns if name not in unused]
             if not names:
                 raise InputError("it has no column besides the target; see --separator")
             frame = pd.DataFrame(choose_features(reader, names, columns), copy=False)
+            frame = stream.without_gaps(stream.channels(frame, columns)) if stream else frame
             categorical = tuple(name for name in columns.categorical if name not in unused)
             layout = infer_layout(frame, replace(columns, categorical=categorical))
         if layout.width > limits.MAX_INPUT_BITS:
@@ -139,10 +146,14 @@ def load_training(
         times = np.arange(len(codes)) if columns.split == "time" else None
         samples = Samples(layout, truth.classes, codes, truth.labels, None, times, truth.values)
     _describe(samples, target, table.named)
-    warn_of_leaks(samples)
     reading = _to_remember(reader, read, columns, layout, truth)
     training = Training(samples, target, source_name(data), reading)
-    return training if columns.group is None else training.grouped(groups, columns.group)
+    if columns.group is not None:
+        training = training.grouped(groups, columns.group)
+    if stream and columns.window:
+        return replace(training, samples=as_windows(training.samples, stream, columns.window))
+    warn_of_leaks(samples)
+    return training
 
 
 def _read_target(
@@ -169,6 +180,8 @@ def _to_remember(
             item for item in reader.radixes.items() if item[0] in numbers and item[1] != 10
         ),
         group=columns.group,
+        window=columns.window,
+        recording=columns.recording,
         units=tuple(item for item in table.units if item[0] in numbers),
     )
     return None if reading == Reading() else reading
@@ -249,9 +262,20 @@ def _load_rows(
         groups = None
         if labels == "required" and remembered.group in table.columns:
             groups = group_names(reader, str(remembered.group), may_have_gaps=True)
+        length = remembered.window
+        stream = length and Recordings.of(reader, [remembered.recording, remembered.group])
         reader.report()
         _release(table)
-        return Rows(encode_frame(layout, frame), found, groups, values)
+        if not (stream and length):
+            return Rows(encode_frame(layout, frame), found, groups, values)
+        cut = stream.cut(length)
+        codes = cut.windows(encode_frame(layout, stream.without_gaps(frame, layout)))
+        found, values = (None, None) if found is None else cut.targets(found, values)
+        if found is not None and (found < 0).all() and labels == "required":
+            raise InputError("scoring needs labels, and no whole window has one")
+        return Rows(
+            codes, found, None if groups is None else groups[cut.starts], values, cut.starts
+        )
 
 
 def source_name(data: Any) -> str:
@@ -303,7 +327,8 @@ def _release(table: Table) -> None:
 
 def _target(table: Table, columns: ColumnOptions) -> str:
     if columns.target is None:
-        remaining = [name for name in table.columns if name not in (*columns.drop, columns.group)]
+        unused = {*columns.drop, columns.group, columns.recording}
+        remaining = [name for name in table.columns if name not in unused]
         if not remaining:
             raise InputError("--drop leaves no column")
         return remaining[-1]

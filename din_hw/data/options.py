@@ -1,7 +1,9 @@
 """What a user may state about a data file. Whatever is left unstated is inferred."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
+from din_hw.base import limits
 from din_hw.base.errors import InputError
 
 
@@ -54,7 +56,22 @@ class ColumnOptions:
     """A column whose rows are held out together. It is no feature."""
     split: str = "random"
     """`time` if the rows are in time order, so that the last are held out."""
+    window: int | None = None
+    """Rows are consecutive samples, and each answer is for this many."""
+    recording: str | None = None
+    """A column whose change starts a new recording, which no window crosses. It is no feature."""
 
     def __post_init__(self) -> None:
         if self.split not in ("random", "time"):
             raise InputError(f"--split takes random or time, not {self.split!r}")
+        if self.window is None:
+            if self.recording is not None:
+                raise InputError("--recording needs --window N; to hold out rows, use --group")
+            return
+        if not (isinstance(self.window, Integral) and 2 <= self.window <= limits.MAX_WINDOW):
+            raise InputError(
+                f"--window takes 2 to {limits.MAX_WINDOW:,} samples; got {self.window!r}"
+            )
+        if self.allow_missing:
+            raise InputError("--allow-missing cannot go with --window: a stream has no gap code")
+        object.__setattr__(self, "window", int(self.window))

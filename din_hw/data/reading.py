@@ -23,6 +23,9 @@ class Reading(Frozen):
     """Columns, each with the text that stood between its name and its numbers."""
     group: str | None = None
     """The column by which labelled rows are scored apart, if they have it."""
+    window: int | None = None
+    recording: str | None = None
+    """The column whose change starts a new recording, if the rows have it."""
     merged: tuple[str, ...] = ()
     """The labels that a score's negative class stands for, if there are several."""
     decimal: Literal[".", ","] | None = None

@@ -27,6 +27,10 @@ class Samples:
     """Each row's place in time, if only the latest rows may be held out."""
     values: NDArray[np.float64] | None = None
     """The target, if it is a quantity. The classes are then only ranges of it."""
+    starts: NDArray[np.intp] | None = None
+    """If the rows are windows of a stream, the place of each one's first sample."""
+    recordings: NDArray[np.intp] | None = None
+    """And each window's recording."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -38,7 +42,7 @@ class Samples:
 
     def in_standard_order(self) -> Self:
         """A few rows, sorted, since the luck of their order would weigh as much as they do."""
-        if len(self) >= _FEW_ROWS:
+        if len(self) >= _FEW_ROWS or self.are_windows:
             return self
         return self.take(
             np.lexsort((self.labels if self.values is None else self.values, *self.codes.T))
@@ -51,6 +55,11 @@ class Samples:
             return self
         firsts = np.unique(self.labels, return_index=True)[1]
         return self.take(np.union1d(rng.choice(len(self), most, replace=False), firsts))
+
+    @property
+    def are_windows(self) -> bool:
+        """Whether each row's codes are samples by channels."""
+        return self.codes.ndim == 3
 
     @property
     def strata(self) -> NDArray[np.intp]:

@@ -1,6 +1,6 @@
 """Rows to train on, and rows to score on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ log = notices(__name__)
 
 _HELD_OUT = 0.2
 _MANY_REPEATS = 0.1  # of the scored rows, beyond those that chance gives
+_TELLING_SAMPLES = 256  # of a window, by which a repeated one is known
 _REMEDY = (
     "Hold out whole people, machines or days with --group COLUMN, or the last rows with"
     " --split time."
@@ -35,7 +36,7 @@ class Split:
         if self.scored_on != "held-out":
             return None
         if samples.groups is not None:
-            return "group"
+            return "group" if self.training.group_names else "recording"
         return "random" if samples.times is None else "time"
 
 
@@ -71,7 +72,11 @@ def with_test_file(training: Training, test: Rows) -> Split:
 
 
 def _repeats(split: Split) -> str | None:
-    share, by_chance = repeated_shares(split.training.samples, split.test.codes)
+    samples, held = split.training.samples, split.test.codes
+    if samples.are_windows:
+        known, held = (c[:, :_TELLING_SAMPLES].reshape(len(c), -1) for c in (samples.codes, held))
+        samples = replace(samples, codes=known)
+    share, by_chance = repeated_shares(samples, held)
     if share - by_chance < _MANY_REPEATS + 1 / np.sqrt(len(split.test.codes)):
         return None
     rows = "held-out" if split.held_out_by else "test"

@@ -13,7 +13,9 @@ from din_hw.base import limits
 from din_hw.base.frozen import Frozen, require, since_format_2
 
 Codes = NDArray[np.int64]
-"""Rows by fields. A signed field's codes are negative here, and two's complement in the word."""
+"""Rows by fields. A signed field's codes are negative here, and two's complement in the word.
+
+Before a window front end, a row is a window, and the codes are windows by samples by fields."""
 
 
 class _Field(Frozen):
@@ -117,7 +119,8 @@ class Layout(Frozen):
         return self.offsets[-1] + self.fields[-1].width
 
     def pack(self, codes: Codes) -> list[int]:
-        """One input word per row."""
+        """One input word per row, or per sample of each window."""
+        codes = codes.reshape(-1, len(self.fields))
         # A spare limb takes the (empty) overflow of the last field.
         limbs = np.zeros((self.width // 32 + 2, len(codes)), dtype="<u4")
         for column, field, offset in zip(codes.T, self.fields, self.offsets, strict=True):
