@@ -20,7 +20,7 @@ from din_hw.data.samples import Samples
 from din_hw.methods.paper.experiment import Experiment
 from din_hw.methods.train import train_model
 from din_hw.model.settings import PaperSettings
-from rtl_gen.synthesis import lut_cost
+from rtl_gen.budget import lut_cost
 
 SETS = ("adult", "chess", "intrusion", "mushroom", "pendigits", "satimage", "spambase")
 OPTIONS = {

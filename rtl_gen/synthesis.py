@@ -12,7 +12,6 @@ from amaranth.hdl import Cat, Module, Signal
 from din_hw.base import progress
 from din_hw.base.errors import CheckError
 from din_hw.base.processes import telling_line
-from din_hw.design.graph import Design
 from din_hw.model import Model
 from rtl_gen.core.core import Core
 from rtl_gen.hdl.library import Definition, Library, Ports
@@ -38,22 +37,21 @@ class Synthesis:
 
 
 def synthesise(
-    model: Model, *, device: str = "hx8k", route: bool = True, **options: Any
+    model: Model, *, device: str | None = None, route: bool = True, **options: Any
 ) -> Synthesis:
     """The area and clock rate of `model`'s core. The options are those of `din-hw synth`."""
-    return synthesise_core(Core.of(model, **options), device, route=route)
+    core = Core.of(model, **options)
+    return synthesise_core(core, device or model.settings.part, route=route)
 
 
 def synthesise_core(core: Core, device: str, *, route: bool = True) -> Synthesis:
     return synthesise_verilog(core.verilog, core.name, core.clock, device, route=route)
 
 
-def lut_cost(design: Design) -> int:
-    """What `--max-luts` bounds: the plain core's LUT4s on iCE40, or its carry cells if more."""
-    core = Core(design, interface="plain")
+def synthesise_luts(core: Core, device: str) -> Synthesis:
+    """Yosys's counts alone, without packing."""
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        area = _map(Path(scratch), core.verilog, core.name, find_device("hx8k"))
-    return max(area.luts, area.carry_cells)
+        return _map(Path(scratch), core.verilog, core.name, find_device(device))
 
 
 def synthesise_verilog(

@@ -41,14 +41,15 @@ if TYPE_CHECKING:
 class BuildOptions:
     """How a core is checked and measured."""
 
-    device: str = "hx8k"
+    device: str | None = None
+    """None is the part that the model was trained for."""
     synth: bool = True
     simulator: str = "icarus"
     waves: bool = False
     force: bool = False
 
     def __post_init__(self) -> None:
-        if self.synth:
+        if self.synth and self.device:
             find_device(self.device)
 
     def check_tools(self) -> None:
@@ -98,6 +99,7 @@ class Build:
                 "kind": self.split.scored_on,
                 "accuracy": self.verification.accuracy,
                 "recall": recalls(model.simulate(test.codes), test.labels, model.classes),
+                "teacher_agreement": self.trained.agreement(test.codes),
             },
             "verification": asdict(self.verification),
             "synthesis": asdict(self.synthesis) if self.synthesis else None,
@@ -138,7 +140,8 @@ def assess(
         verification = verify_core(
             trained.model, sources, split.test.codes, split.test.labels, options.simulator, waves
         )
-    synthesis = synthesise_core(core, options.device) if options.synth and verification else None
+    device = options.device or trained.model.settings.part
+    synthesis = synthesise_core(core, device) if options.synth and verification else None
     waves = folder / dump if folder and options.waves else None
     return Build(split, trained, core, verification, synthesis, folder, waves)
 

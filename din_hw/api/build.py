@@ -7,10 +7,11 @@ from typing import Any
 
 from din_hw.api.assessment import Build, BuildOptions, assess
 from din_hw.api.options import DataOptions, take
-from din_hw.api.training import fit
+from din_hw.api.own_teacher import OwnTeacher, own_teacher
+from din_hw.api.training import checked_settings, fit
 from din_hw.base.files import check_replaceable, staged, write_file, write_files
 from din_hw.data.split import Split
-from din_hw.model.settings import Settings, make_settings
+from din_hw.model.settings import Settings
 from rtl_gen.core.core import Core
 from rtl_gen.core.options import CoreOptions
 from rtl_gen.deliver.folder import (
@@ -23,7 +24,9 @@ from rtl_gen.deliver.folder import (
 )
 
 
-def build(data: Any, output: str | PathLike[str], *, test: Any = None, **options: Any) -> Build:
+def build(
+    data: Any, output: str | PathLike[str], *, test: Any = None, teacher: Any = None, **options: Any
+) -> Build:
     """From `data`, a path or a data frame, to a verified core and its report in `output`.
 
     The options are those of `din-hw build`, with underscores. A core that fails its checks is
@@ -31,14 +34,20 @@ def build(data: Any, output: str | PathLike[str], *, test: Any = None, **options
     """
     data_options, core_options = DataOptions.take(options), take(CoreOptions, options)
     build_options = take(BuildOptions, options)
-    settings = make_settings(**options)
+    settings = checked_settings(options, teacher, build_options.device)
     core_options.check_settings(settings)
     split = data_options.split(data, test, settings.seed)
-    return build_split(split, settings, core_options, build_options, Path(output))
+    own = own_teacher(teacher, split.training.samples, data)
+    return build_split(split, settings, core_options, build_options, Path(output), own)
 
 
 def build_split(
-    split: Split, settings: Settings, core_options: CoreOptions, options: BuildOptions, folder: Path
+    split: Split,
+    settings: Settings,
+    core_options: CoreOptions,
+    options: BuildOptions,
+    folder: Path,
+    teacher: OwnTeacher | None = None,
 ) -> Build:
     """Nothing in `folder` changes until every step has ended."""
     check_folder(folder, core_options.name, options.force)
@@ -51,7 +60,7 @@ def build_split(
         check_waveform(folder / waveform_name(core_options.name, options.simulator), options.force)
     stale: list[Path] = []
     with staged(folder, stale) as scratch:
-        trained = fit(split.training, settings)
+        trained = fit(split.training, settings, True, teacher, core_options.options)
         core = Core.of(trained.model, **core_options.options)
         write_files(scratch, folder_files(trained.model, core))
         result = assess(split, trained, core, options, scratch, folder)

@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from din_hw.api.options import DataOptions
-from din_hw.api.training import fit
+from din_hw.api.own_teacher import own_teacher
+from din_hw.api.training import checked_settings, fit
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.data.in_memory import as_frame
@@ -20,7 +21,6 @@ from din_hw.data.spelling import spell
 from din_hw.data.table import numbered_names
 from din_hw.data.targets import Target
 from din_hw.design.layout import Codes
-from din_hw.model.settings import make_settings
 
 _MOST_GROWTH = 10  # of the training rows, by weights
 
@@ -35,11 +35,13 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     method : {"paper", "compact", "prototype"}, optional
-        The default is "paper", unless `max_luts` or `prototypes` is given.
+        The default is "paper", unless a budget or `prototypes` is given.
     n_out, beta, levels, quantizer, threshold_bits, equal_cells, hard : optional
         The paper's method. `n_out` and `beta` take a number, one per layer, or "auto".
-    max_luts : int, optional
+    max_luts, max_cells, max_latency, clock, device, effort, thresholds_only : optional
         The compact method.
+    teacher : fitted classifier, optional
+        For the compact method to copy. `clone` keeps it fitted only inside a `FrozenEstimator`.
     check_budget : bool, default=True
         Hold the budget by synthesis. False meets it by estimate, which suits a grid search.
     class_weight : "balanced" or dict, optional
@@ -75,6 +77,13 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         equal_cells: bool | None = None,
         hard: bool | None = None,
         max_luts: int | None = None,
+        max_cells: int | None = None,
+        max_latency: int | None = None,
+        clock: float | None = None,
+        device: str | None = None,
+        effort: str | None = None,
+        thresholds_only: bool | None = None,
+        teacher: Any = None,
         class_weight: str | dict[Any, float] | None = None,
         prototypes: int | None = None,
         check_budget: bool = True,
@@ -101,6 +110,13 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         self.equal_cells = equal_cells
         self.hard = hard
         self.max_luts = max_luts
+        self.max_cells = max_cells
+        self.max_latency = max_latency
+        self.clock = clock
+        self.device = device
+        self.effort = effort
+        self.thresholds_only = thresholds_only
+        self.teacher = teacher
         self.class_weight = class_weight
         self.prototypes = prototypes
         self.check_budget = check_budget
@@ -123,7 +139,8 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
 
         `groups` gives each row's group, in the place of a `group` column.
         """
-        options = self.get_params()
+        options = self.get_params(deep=False)
+        teacher = options.pop("teacher")
         if (group := options.pop("group")) is not None:
             if group not in getattr(X, "columns", ()):
                 raise InputError(f"X has no column {group!r} for --group")
@@ -134,9 +151,9 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         if seed < 0:
             raise InputError(f"random_state cannot be negative; got {seed}")
         check_budget, data_options = options.pop("check_budget"), DataOptions.take(options)
-        settings = make_settings(seed=int(seed), **options)
+        settings = checked_settings(options | {"seed": int(seed)}, teacher)
         if settings.weighs_classes and weights == "balanced":
-            settings, weights = make_settings(seed=int(seed), class_weight=weights, **options), None
+            settings, weights = settings.model_copy(update={"class_weight": weights}), None
 
         features = self._frame(X, reset=True)
         name = getattr(y, "name", None)
@@ -168,7 +185,8 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
             if groups is None:  # a held-out row must have no copy among the fitted ones
                 training = training.grouped(np.arange(len(labels)), "rows")
             training = training.take(_repeated(labels, row_weights))
-        self.model_ = fit(training, settings, check_budget).model
+        own = own_teacher(teacher, training.samples, features)
+        self.model_ = fit(training, settings, check_budget, own).model
         self.classes_ = classes
         return self
 

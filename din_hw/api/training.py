@@ -1,18 +1,28 @@
 """Training, with a budget that synthesis holds, and the facts about the result."""
 
-from dataclasses import asdict, dataclass
-from functools import cache, cached_property, partial
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from din_hw.api.options import DataOptions
+from din_hw.api.own_teacher import OwnTeacher, own_teacher
+from din_hw.base.errors import InputError
+from din_hw.base.option_names import notices
 from din_hw.data.load import Training
 from din_hw.data.samples import Samples
 from din_hw.description.length import description_length
+from din_hw.design.layout import Codes
 from din_hw.methods.paper.auto import choices
 from din_hw.methods.train import train_model
 from din_hw.model import Model
-from din_hw.model.settings import Settings, make_settings
+from din_hw.model.budget import Oracle
+from din_hw.model.settings import CompactSettings, Settings, make_settings
 from din_hw.stats.scores import accuracy, recalls
+
+if TYPE_CHECKING:
+    from rtl_gen.budget import BudgetMeter  # Amaranth is slow to import
+
+log = notices(__name__)
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,15 @@ class Trained:
     samples: Samples
     lut_cost: int | None = None
     """What Yosys made of a compact model's plain core."""
+    budgets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By option, its `limit` and what was `used`."""
+    teacher: OwnTeacher | None = None
+    software_teacher: Oracle | None = None
+    """What a compact model copied: the user's own teacher, or the one that was trained."""
+
+    def agreement(self, codes: Codes) -> float | None:
+        """How often the core answers as the user's own teacher does."""
+        return self.teacher.agreement(codes, self.model.simulate(codes)) if self.teacher else None
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -37,11 +56,13 @@ class Trained:
             "prototypes": sum(cell.kind == "distance" for cell in model.design.cells),
             "chosen": choices(model),
             "lut_cost": self.lut_cost,
+            "budgets": self.budgets,
             "description_length": asdict(description_length(model, samples)),
             "training": {
                 "rows": len(samples),
                 "accuracy": accuracy(answers, samples.labels),
                 "recall": recalls(answers, samples.labels, model.classes),
+                "teacher_agreement": self.agreement(samples.codes),
             },
         }
 
@@ -49,26 +70,74 @@ class Trained:
 def train(data: Any, **options: Any) -> Model:
     """Train on every row of `data`: a path, or a data frame that holds the target.
 
-    The options are those of `din-hw train`, with underscores.
+    The options are those of `din-hw train`, with underscores. `teacher` takes a fitted
+    classifier with `predict_proba`, for the compact method to copy.
     """
     return train_on(data, **options).model
 
 
-def train_on(data: Any, *, check_budget: bool = True, **options: Any) -> Trained:
+def train_on(
+    data: Any, *, check_budget: bool = True, teacher: Any = None, **options: Any
+) -> Trained:
     data_options = DataOptions.take(options)
-    settings = make_settings(**options)
-    return fit(data_options.training(data), settings, check_budget)
+    settings = checked_settings(options, teacher)
+    training = data_options.training(data)
+    return fit(training, settings, check_budget, own_teacher(teacher, training.samples, data))
 
 
-def fit(training: Training, settings: Settings, check_budget: bool = True) -> Trained:
-    samples = training.samples
-    train_with = partial(
-        train_model, samples, settings, target=training.target, reading=training.reading
+def checked_settings(
+    options: dict[str, Any], teacher: Any = None, device: str | None = None
+) -> Settings:
+    """What cannot hold is refused here, before any data is read."""
+    if teacher is not None:
+        options = {"method": "compact"} | {k: v for k, v in options.items() if v is not None}
+    settings = make_settings(**options).on(device)
+    if teacher is not None and not settings.has_budget:
+        raise InputError(f"only the compact method learns from a teacher, not {settings.method}")
+    check_budgets(settings)
+    return settings
+
+
+def check_budgets(settings: Settings) -> None:
+    """Refuses those that the part cannot be held to."""
+    _meter(settings)
+
+
+def fit(
+    training: Training,
+    settings: Settings,
+    check_budget: bool = True,
+    teacher: OwnTeacher | None = None,
+    core_options: dict[str, Any] | None = None,
+) -> Trained:
+    """A clock must hold for the core of `core_options` as well as for the plain one."""
+    samples, meter = training.samples, _meter(settings, check_budget, core_options)
+    teachers: list[Oracle] = []
+    model = train_model(
+        samples,
+        settings,
+        target=training.target,
+        reading=training.reading,
+        meter=meter,
+        oracle=teacher,
+        keep_teacher=teachers.append,
     )
-    if not (settings.has_budget and check_budget):
-        return Trained(train_with(), samples)
-    from rtl_gen.synthesis import lut_cost  # Amaranth is slow to import
+    trained = Trained(model, samples, teacher=teacher, software_teacher=next(iter(teachers), None))
+    if teacher:
+        log.warning(
+            "The core only approximates the teacher: they agree on %.1f%% of the training rows.",
+            100 * (trained.agreement(samples.codes) or 0),
+        )
+    if not (meter and check_budget):
+        return trained
+    return replace(trained, lut_cost=meter.lut_cost(model.design), budgets=meter.use(model.design))
 
-    measure = cache(lut_cost)
-    model = train_with(measure=measure)
-    return Trained(model, samples, measure(model.design))
+
+def _meter(
+    settings: Settings, synthesises: bool = True, core_options: dict[str, Any] | None = None
+) -> "BudgetMeter | None":
+    if not isinstance(settings, CompactSettings):
+        return None
+    from rtl_gen.budget import BudgetMeter
+
+    return BudgetMeter(settings, synthesises, core_options or {})

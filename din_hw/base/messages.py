@@ -45,3 +45,14 @@ def require_columns(wanted: Iterable[str], present: Collection[str], problem: st
         if all(part in present for part in absent[0].split(",")):
             hint = "repeat the option for each column"
         raise InputError(f"{problem} {listed(absent)}; {hint}")
+
+
+def budget_use(budgets: Mapping[str, Mapping[str, float]]) -> list[str]:
+    """Each budget beside what was used, such as "250 of 256 logic cells"."""
+    forms = {
+        "max_luts": "{used:,} of {limit:,} LUTs",
+        "max_cells": "{used:,} of {limit:,} logic cells",
+        "max_latency": "{used:,} of {limit:,} cycles",
+        "clock": "{used:.0f} MHz for the {limit:g} asked",
+    }
+    return [forms[name].format(**use) for name, use in budgets.items()]

@@ -103,7 +103,7 @@ def prove(
 def synth(
     model_file: ModelFile,
     core_options: CoreFlags,
-    device: Device = "hx8k",
+    device: Device = None,
     route: Route = True,
     as_json: Json = False,
 ) -> None:

@@ -25,7 +25,13 @@ Json = Annotated[bool, option("--json", None, "Print one JSON object instead of 
 Simulator = Annotated[str, option("--simulator", "NAME", "icarus or verilator.")]
 Waves = Annotated[bool, option("--waves", None, "Keep the simulation's waveform (FST, or VCD).")]
 Device = Annotated[
-    str, option("--device", "PART", "hx1k, hx8k, up5k, ecp5-25k, ecp5-45k, ecp5-85k or xc7.")
+    str | None,
+    option(
+        "--device",
+        "PART",
+        "hx1k, hx8k, up5k, ecp5-25k, ecp5-45k, ecp5-85k or xc7."
+        " Default: the part that a model was trained for, or hx8k.",
+    ),
 ]
 
 

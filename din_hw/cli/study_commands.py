@@ -82,7 +82,7 @@ def sweep(
     ] = None,
     output: Folder = Path("din-hw-sweep"),
     test: TestFile = None,
-    device: Device = "hx8k",
+    device: Device = None,
     synth: Annotated[bool, option("--synth/--no-synth", None, "Measure each point's area.")] = True,
     route: Annotated[bool, option("--route", None, "Also place and route, to find Fmax.")] = False,
     force: Force = False,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from din_hw.base.errors import CheckError
-from din_hw.base.messages import counted, first_few
+from din_hw.base.messages import budget_use, counted, first_few
 from din_hw.cli.console import Lines
 
 if TYPE_CHECKING:
@@ -110,8 +110,7 @@ def side_by_side(builds: Sequence["Build"]) -> Lines:
         return row(heading, text)
 
     def budget(result: "Build") -> str:
-        cost, settings = result.summary["lut_cost"], result.summary["settings"]
-        return "-" if cost is None else f"{cost} of {settings['max_luts']} LUTs"
+        return "; ".join(budget_use(result.summary["budgets"])) or "-"
 
     split, first = builds[0].split, builds[0]
     source = split.training.source
@@ -157,9 +156,10 @@ def _model(facts: Facts) -> Lines:
         parts = f"{facts['prototypes']:,} prototypes{chosen}"
     rows = f"trained on {facts['training']['rows']:,} rows"
     lines = [("Model", f"{facts['method']}: {shape}, {parts}, {rows}")]
-    if facts["lut_cost"] is not None:
-        spent = f"{facts['lut_cost']:,} of {facts['settings']['max_luts']:,} LUT4s"
-        lines.append(("Budget", f"{spent}, by Yosys, not counting an AXI wrapper"))
+    if facts["budgets"]:
+        part = facts["settings"].get("device", "hx8k")
+        spent = "; ".join(budget_use(facts["budgets"]))
+        lines.append(("Budget", f"{spent}, on {part}, not counting an AXI wrapper"))
     if facts["unused_features"]:
         lines.append(("Unused", _some(facts["unused_features"])))
     return lines + _chosen(facts["chosen"])

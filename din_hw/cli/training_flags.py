@@ -7,7 +7,7 @@ from din_hw.cli.options import option
 
 _TRAINING = "Training"
 _PAPER = "Paper method"
-_COMPACT = "Compact method"
+_COMPACT = "Budgets (each selects the compact method)"
 _PROTOTYPE = "Prototype method"
 
 
@@ -48,7 +48,32 @@ class TrainFlags:
     ] = None
     max_luts: Annotated[
         int | None,
-        option("--max-luts", "N", "The LUT4 budget (default 256). Selects the method.", _COMPACT),
+        option("--max-luts", "N", "At most N LUTs of --device (default 256).", _COMPACT),
+    ] = None
+    max_cells: Annotated[
+        int | None,
+        option(
+            "--max-cells", "N", "At most N logic cells, flip-flops and carries included.", _COMPACT
+        ),
+    ] = None
+    max_latency: Annotated[
+        int | None, option("--max-latency", "N", "An answer within N cycles.", _COMPACT)
+    ] = None
+    clock: Annotated[
+        float | None,
+        option("--clock", "MHZ", "As many stages as this clock needs after routing.", _COMPACT),
+    ] = None
+    effort: Annotated[
+        str | None, option("--effort", "LEVEL", "quick, normal (default) or high.", _COMPACT)
+    ] = None
+    thresholds_only: Annotated[
+        bool | None,
+        option(
+            "--thresholds-only",
+            None,
+            "Answer a value past the training range as the nearest end.",
+            _COMPACT,
+        ),
     ] = None
     class_weight: Annotated[
         str | None,

@@ -34,7 +34,7 @@ def build(
     columns: ColumnFlags,
     reading: ReadFlags,
     test: TestFile = None,
-    device: Device = "hx8k",
+    device: Device = None,
     synth: Synth = True,
     simulator: Simulator = "icarus",
     waves: Waves = False,
@@ -64,7 +64,7 @@ def report(
     target: Annotated[
         str | None, option("--target", "COLUMN", "The labels (default: the model's target).")
     ] = None,
-    device: Device = "hx8k",
+    device: Device = None,
     synth: Synth = True,
     simulator: Simulator = "icarus",
     force: Force = False,
@@ -89,7 +89,7 @@ def report(
 
 def demo(
     output: Folder = Path("din-hw-demo"),
-    device: Device = "hx8k",
+    device: Device = None,
     synth: Synth = True,
     simulator: Simulator = "icarus",
     force: Force = False,

@@ -15,6 +15,7 @@ from din_hw.design.cells import Argmax, Cell, Control, HardNode, Mixer, Quantise
 from din_hw.design.layout import Layout, bits_for
 from din_hw.design.lfsr import Lfsr
 from din_hw.design.outputs import Output, ScoreOutput, ValueOutput
+from din_hw.design.timing import Timing
 
 _MAX_ALPHABET = 2**24
 
@@ -43,6 +44,7 @@ class Design(Frozen):
     )
     sources: tuple[Lfsr, ...] = ()
     cells: tuple[Cell, ...] = Field(min_length=1)
+    timing: Timing | None = since_format_2()
 
     @cached_property
     def alphabets(self) -> dict[str, int]:

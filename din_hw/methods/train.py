@@ -8,10 +8,10 @@ import numpy as np
 from din_hw.base.errors import InputError
 from din_hw.data.reading import Reading
 from din_hw.data.samples import Samples
-from din_hw.design.graph import Design
 from din_hw.methods.paper.fixed_point import quantise_network
 from din_hw.methods.paper.train import train_network
 from din_hw.model import Model
+from din_hw.model.budget import Meter, Oracle
 from din_hw.model.ranges import seen_ranges
 from din_hw.model.settings import CompactSettings, PaperSettings, PrototypeSettings, Settings
 
@@ -22,9 +22,11 @@ def train_model(
     *,
     target: str = "class",
     reading: Reading | None = None,
-    measure: Callable[[Design], int] | None = None,
+    meter: Meter | None = None,
+    oracle: Oracle | None = None,
+    keep_teacher: Callable[[Oracle], None] | None = None,
 ) -> Model:
-    """`measure` gives a design's synthesised cost; without it the compact method estimates it."""
+    """`meter` judges the compact method's budgets, which it otherwise only estimates."""
     if np.count_nonzero(samples.class_counts) < 2:
         raise InputError("the training rows hold only one class; a classifier needs two or more")
     samples, ranges = samples.in_standard_order(), seen_ranges(samples)
@@ -37,13 +39,9 @@ def train_model(
         case CompactSettings():
             from din_hw.methods.compact.train import train_compact
 
-            fit = train_compact(
-                samples,
-                max_luts=settings.max_luts,
-                balanced=settings.class_weight == "balanced",
-                seed=settings.seed,
-                measure=measure,
-            )
+            fit = train_compact(samples, settings, meter, oracle)
+            if keep_teacher and fit.teacher:
+                keep_teacher(fit.teacher)
             return model(design=fit.design, reference=fit.reference)
         case PrototypeSettings():
             from din_hw.methods.prototype.train import train_prototypes

@@ -1,13 +1,15 @@
 """The options of each training method, with their defaults and ranges."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from din_hw.base import limits
 from din_hw.base.errors import InputError
-from din_hw.base.frozen import Frozen
+from din_hw.base.frozen import Frozen, since_format_2
 from din_hw.base.option_names import flag
+
+DEFAULT_DEVICE = "hx8k"
 
 Auto = Literal["auto"]
 Alphabet = Annotated[int, Field(ge=1, le=256)]
@@ -21,6 +23,15 @@ class _Settings(Frozen):
     can_reload: ClassVar[bool] = False
     """Whether training leaves the wiring alone, so that new tables fit an old core."""
     weighs_classes: ClassVar[bool] = False
+
+    @property
+    def part(self) -> str:
+        """The FPGA to measure on, unless the user names another."""
+        return DEFAULT_DEVICE
+
+    def on(self, device: str | None) -> Self:
+        """With any budget counted on `device`, if one is given."""
+        return self.model_copy(update={"device": device}) if device and self.has_budget else self
 
 
 class PaperSettings(_Settings):
@@ -48,11 +59,35 @@ class PaperSettings(_Settings):
 
 class CompactSettings(_Settings):
     method: Literal["compact"] = "compact"
-    max_luts: int = Field(default=256, ge=1, le=20_000)
+    max_luts: int | None = Field(default=256, ge=1, le=20_000)
+    """None where `max_cells` stands in its place."""
     class_weight: Literal["balanced"] | None = None
+
+    max_cells: int | None = since_format_2(ge=4, le=20_000)
+    max_latency: int | None = since_format_2(ge=1, le=1000)
+    clock: float | None = since_format_2(gt=0, le=10_000)
+    """In MHz."""
+    device: str = since_format_2(DEFAULT_DEVICE)
+    effort: Literal["quick", "normal", "high"] = since_format_2("normal")
+    thresholds_only: bool = since_format_2(False)
 
     has_budget: ClassVar[bool] = True
     weighs_classes: ClassVar[bool] = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _cells_replace_the_default(cls, given: Any) -> Any:
+        is_in_cells = isinstance(given, dict) and given.get("max_cells")
+        return {"max_luts": None} | given if is_in_cells else given
+
+    @property
+    def area(self) -> int:
+        """The tighter of the two budgets of area."""
+        return min(filter(None, [self.max_luts, self.max_cells]), default=256)
+
+    @property
+    def part(self) -> str:
+        return self.device
 
 
 class PrototypeSettings(_Settings):
@@ -70,11 +105,14 @@ METHODS: dict[str, type[Settings]] = {
 }
 
 
+_SELECT_COMPACT = ("max_luts", "max_cells", "max_latency", "clock", "effort", "thresholds_only")
+
+
 def make_settings(method: str | None = None, **options: Any) -> Settings:
     """Settings from the options that a user gave; None means "not given"."""
     given = {name: value for name, value in options.items() if value is not None}
     if method is None:
-        implied = {"max_luts": "compact", "prototypes": "prototype"}
+        implied = dict.fromkeys(_SELECT_COMPACT, "compact") | {"prototypes": "prototype"}
         method = next((implied[name] for name in implied if name in given), "paper")
     if method not in METHODS:
         raise InputError(f"unknown method {method!r}: choose {', '.join(METHODS)}")

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
-from din_hw.base.messages import printable
+from din_hw.base.messages import budget_use, printable
 from din_hw.data.samples import Samples
 from din_hw.data.split import Split
 from din_hw.design.bins import number_text
@@ -99,6 +99,7 @@ def _template() -> jinja2.Template:
     environment.globals |= {
         "palette": figures.PALETTE,
         "number_text": number_text,
+        "budget_use": budget_use,
         "zip": zip,
         "most_rows": tables.MOST_ROWS,
     }

@@ -1,8 +1,9 @@
 """Cells that add and compare: pipelined trees, each value as narrow as its range allows."""
 
 import hashlib
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from amaranth.hdl import Cat, Const, Module, Signal, Value
@@ -52,8 +53,10 @@ def sum_levels(highests: Sequence[int]) -> int:
     return tree_levels(len(highests) - _carried(highests))
 
 
-def add_up(m: Module, advance: Value | None, terms: Sequence[Term]) -> Value:
-    """The sum, after a register between each two levels of the tree."""
+def add_up(
+    m: Module, advance: Value | None, terms: Sequence[Term], levels_per_stage: int = 1
+) -> Value:
+    """The sum, with registers after each `levels_per_stage` levels of the tree but the last."""
     highests = [term.highest for term in terms]
     terms = sorted(terms, key=lambda term: term.highest != 1)
     carries = [term.value for term in terms[: _carried(highests)]]
@@ -71,7 +74,7 @@ def add_up(m: Module, advance: Value | None, terms: Sequence[Term]) -> Value:
         return Term(total[: bits_for(highest + 1)], highest)
 
     for level in range(sum_levels(highests)):
-        if level:
+        if level and level % levels_per_stage == 0:
             assert advance is not None
             terms = [
                 Term(register(m, advance, term.value, f"sum_{level}_{index}"), term.highest)
@@ -100,7 +103,23 @@ def _brief(shape: Shape, sizes: tuple[int, ...]) -> str:
 
 
 @dataclass(frozen=True)
-class AdderShape(Shape):
+class TreeShape(Shape):
+    """A cell that joins its inputs in pairs, level by level."""
+
+    # A core has one value of it, so it stays out of the modules' names.
+    levels_per_stage: int = field(default=1, repr=False, kw_only=True)
+
+    @property
+    @abstractmethod
+    def levels(self) -> int: ...
+
+    @property
+    def latency(self) -> int:
+        return (self.levels - 1) // self.levels_per_stage
+
+
+@dataclass(frozen=True)
+class AdderShape(TreeShape):
     """`out` is the sum of the inputs."""
 
     sizes: tuple[int, ...]
@@ -118,12 +137,12 @@ class AdderShape(Shape):
         return bits_for(sum(self.sizes) - len(self.sizes) + 1)
 
     @property
-    def latency(self) -> int:
-        return sum_levels([size - 1 for size in self.sizes]) - 1
+    def levels(self) -> int:
+        return sum_levels([size - 1 for size in self.sizes])
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         terms = [Term(ports[f"in_{index}"], size - 1) for index, size in enumerate(self.sizes)]
-        return add_up(m, ports.get("advance"), terms)
+        return add_up(m, ports.get("advance"), terms, self.levels_per_stage)
 
 
 @dataclass(frozen=True)
@@ -162,7 +181,7 @@ class DistanceShape(Shape):
 
 
 @dataclass(frozen=True)
-class ArgmaxShape(Shape):
+class ArgmaxShape(TreeShape):
     """`out` is `labels[k]` for the largest (or smallest) `in_k`; the lowest k wins a tie."""
 
     sizes: tuple[int, ...]
@@ -182,8 +201,8 @@ class ArgmaxShape(Shape):
         return bits_for(self.n_out)
 
     @property
-    def latency(self) -> int:
-        return tree_levels(len(self.sizes)) - 1
+    def levels(self) -> int:
+        return tree_levels(len(self.sizes))
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         def play(a: Candidate, b: Candidate) -> Candidate:
@@ -194,18 +213,18 @@ class ArgmaxShape(Shape):
             score = select(m, b_wins, later, first)
             return Candidate(score, select(m, b_wins, b.label, a.label))
 
-        field = [
+        candidates = [
             Candidate(ports[f"in_{index}"], ports["labels"].word_select(index, self.output_width))
             for index in range(len(self.sizes))
         ]
-        for level in range(tree_levels(len(field))):
-            if level:
-                field = [
+        for level in range(tree_levels(len(candidates))):
+            if level and level % self.levels_per_stage == 0:
+                candidates = [
                     Candidate(
                         register(m, ports["advance"], score, f"score_{level}_{index}"),
                         register(m, ports["advance"], label, f"label_{level}_{index}"),
                     )
-                    for index, (score, label) in enumerate(field)
+                    for index, (score, label) in enumerate(candidates)
                 ]
-            field = _pair_up(field, play)
-        return field[0].label
+            candidates = _pair_up(candidates, play)
+        return candidates[0].label

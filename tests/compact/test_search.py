@@ -21,8 +21,9 @@ from din_hw.methods.compact.refit import DRAWS, Rules, make_visit, refit_pass
 from din_hw.methods.compact.screen import count_sample, make_screen, rate_candidates
 from din_hw.methods.compact.step import improve, lay_out
 from din_hw.methods.compact.teacher_rows import TeacherRows
+from din_hw.model.budget import LUT4S
 
-LITERALS, ROWS = 64, 256
+INPUT_TESTS, ROWS = 64, 256
 HEADS = [TableHead(3, 3), VoteHead(2, 3), VoteHead(4, 2)]
 TABLES_ONLY = Rules(price=0.0, temperature=0.0, drop_inputs_rate=0.0, room=0, depth=99, sample=64)
 
@@ -31,33 +32,33 @@ def unpack(bits):
     return np.unpackbits(bits.copy().view(np.uint8), axis=-1, bitorder="little").astype(int)
 
 
-def random_lessons(rng, classes, rows=ROWS):
-    flags = rng.random((LITERALS, rows)) < 0.5
+def random_teacher_rows(rng, classes, rows=ROWS):
+    flags = rng.random((INPUT_TESTS, rows)) < 0.5
     flags[0] = False
-    layout = Layout(fields=tuple(NumberField(name=f"x{i}", width=1) for i in range(LITERALS)))
-    input_tests = (InputTest(0, ()), *(InputTest(i, (1,)) for i in range(1, LITERALS)))
-    pool = InputTestPool(layout, input_tests, np.zeros(LITERALS, np.int64))
+    layout = Layout(fields=tuple(NumberField(name=f"x{i}", width=1) for i in range(INPUT_TESTS)))
+    input_tests = (InputTest(0, ()), *(InputTest(i, (1,)) for i in range(1, INPUT_TESTS)))
+    pool = InputTestPool(layout, input_tests, np.zeros(INPUT_TESTS, np.int64), LUT4S)
     labels = (flags[1] + flags[2] * 2 + (rng.random(rows) < 0.2)) % classes
     by_row = bitsets.pack(np.ascontiguousarray(flags.T))
-    return TeacherRows(pool, bitsets.pack(flags), by_row, labels, rng.random(rows), 0.0)
+    return TeacherRows(pool, classes, bitsets.pack(flags), by_row, labels, rng.random(rows), 0.0)
 
 
-def random_netlist(rng, outputs, size=24):
+def random_graph(rng, outputs, size=24):
     """Nodes with several readers, and paths that part and meet again."""
     luts = []
     for index in range(size):
-        earlier = [*range(1, 7), *range(LITERALS, LITERALS + index)]
+        earlier = [*range(1, 7), *range(INPUT_TESTS, INPUT_TESTS + index)]
         luts.append(Lut(tuple(rng.choice(earlier, 4, False).tolist()), int(rng.integers(2**16))))
-    taps = range(LITERALS + size - outputs, LITERALS + size)
-    last = LITERALS + size
-    return LutGraph(LITERALS, (*luts, *map(copy_of, taps)), tuple(range(last, last + outputs)))
+    taps = range(INPUT_TESTS + size - outputs, INPUT_TESTS + size)
+    last = INPUT_TESTS + size
+    return LutGraph(INPUT_TESTS, (*luts, *map(copy_of, taps)), tuple(range(last, last + outputs)))
 
 
 def plain_outputs(graph, teacher_rows):
     values = list(unpack(teacher_rows.by_test))
     for inputs, table in graph.luts:
         lines = sum((values[signal] << slot for slot, signal in enumerate(inputs)), values[0])
-        values.append(table >> lines & 1)
+        values.append(table % 2**16 >> lines & 1)
     return np.array([values[signal] for signal in graph.outputs])
 
 
@@ -80,24 +81,27 @@ def objective(graph, teacher_rows, loss):
 
 def problem(head, seed):
     rng = np.random.default_rng(seed)
-    teacher_rows, graph = random_lessons(rng, head.classes), random_netlist(rng, len(head.groups))
+    teacher_rows, graph = (
+        random_teacher_rows(rng, head.classes),
+        random_graph(rng, len(head.groups)),
+    )
     return rng, teacher_rows, graph, head.loss(score(teacher_rows, graph, head.loss()), 0.5)
 
 
 def visit_one(graph, teacher_rows, loss, node):
-    """The netlist after one node's visit, with nothing on offer to rewire it to."""
+    """The graph after one node's visit, with nothing on offer to rewire it to."""
     wiring = lay_out(graph, teacher_rows.pool.prices)
     signals = len(wiring.tables)
-    values = np.zeros((2 * signals - LITERALS + 1, ROWS // 64), np.int64)
-    values[:LITERALS] = teacher_rows.by_test
-    bitsets.evaluate(values, LITERALS, *graph.arrays())
+    values = np.zeros((2 * signals - INPUT_TESTS + 1, ROWS // 64), np.int64)
+    values[:INPUT_TESTS] = teacher_rows.by_test
+    bitsets.evaluate(values, INPUT_TESTS, *graph.arrays())
     rows = score_rows(loss, values[wiring.outputs], teacher_rows.labels, teacher_rows.weights)
     screen = make_screen(np.zeros((ROWS, signals // 64), np.int64), 0)
     visit, turns = make_visit(ROWS, signals), np.array([node])
     words, draws = np.arange(1), np.zeros((1, DRAWS))
     refit_pass(wiring, values, loss, rows, screen, visit, TABLES_ONLY, turns, words, draws)
     luts = list(graph.luts)
-    luts[node - LITERALS] = Lut(tuple(wiring.inputs[node].tolist()), int(wiring.tables[node]))
+    luts[node - INPUT_TESTS] = Lut(tuple(wiring.inputs[node].tolist()), int(wiring.tables[node]))
     return replace(graph, luts=tuple(luts))
 
 
@@ -125,7 +129,7 @@ def test_a_table_update_never_raises_its_objective_and_leaves_no_better_line(hea
     first = objective(graph, teacher_rows, loss)
     for index in range(24):
         before = objective(graph, teacher_rows, loss)
-        graph = visit_one(graph, teacher_rows, loss, LITERALS + index)
+        graph = visit_one(graph, teacher_rows, loss, INPUT_TESTS + index)
         after = objective(graph, teacher_rows, loss)
         assert after <= before + 1e-9
         # The lines of a table are independent, so no better line means no better table.
@@ -138,7 +142,7 @@ def test_a_table_update_never_raises_its_objective_and_leaves_no_better_line(hea
 
 
 @pytest.mark.parametrize("head", HEADS, ids=str)
-def test_a_cold_sweep_lowers_its_objective_and_keeps_its_books(head):
+def test_a_cold_pass_lowers_its_objective_and_keeps_its_books(head):
     rng, teacher_rows, graph, loss = problem(head, 2)
     rules = TABLES_ONLY._replace(price=0.2, drop_inputs_rate=0.3, room=100, depth=12)
 
@@ -177,18 +181,18 @@ def test_screening_equals_trying_every_candidate():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_seedlings_and_tidying_keep_the_function_and_leave_no_idle_logic(seed):
+def test_buffers_and_tidying_keep_the_function_and_leave_no_idle_logic(seed):
     rng = np.random.default_rng(seed)
-    teacher_rows, graph = random_lessons(rng, 2), random_netlist(rng, 3)
+    teacher_rows, graph = random_teacher_rows(rng, 2), random_graph(rng, 3)
     grown = with_buffers(graph, 30, rng)
-    luts = dict(enumerate(grown.luts, LITERALS))
-    tidied = tidy(LITERALS, luts, grown.outputs, teacher_rows.pool.expand)
+    luts = dict(enumerate(grown.luts, INPUT_TESTS))
+    tidied = tidy(INPUT_TESTS, luts, grown.outputs, teacher_rows.pool.expand)
     assert len(grown.luts) > len(graph.luts) >= len(tidied.luts)
     assert np.array_equal(plain_outputs(tidied, teacher_rows), plain_outputs(graph, teacher_rows))
     nodes = tidied.luts[:-3]
     read = {signal for lut in tidied.luts for signal in lut.inputs}
     assert len(set(nodes)) == len(nodes)
-    assert read >= set(range(LITERALS, LITERALS + len(nodes)))
+    assert read >= set(range(INPUT_TESTS, INPUT_TESTS + len(nodes)))
     for (inputs, table), slot in itertools.product(nodes, range(4)):
         matters = any(table >> line & 1 != table >> (line ^ 1 << slot) & 1 for line in range(16))
         assert matters == (slot < len(inputs))
@@ -196,7 +200,7 @@ def test_seedlings_and_tidying_keep_the_function_and_leave_no_idle_logic(seed):
 
 def test_a_batch_estimates_the_mean_loss_without_bias():
     rng, head = np.random.default_rng(4), VoteHead(2, 3)
-    teacher_rows, graph, loss = random_lessons(rng, 2, 1024), random_netlist(rng, 7), head.loss()
+    teacher_rows, graph, loss = random_teacher_rows(rng, 2, 1024), random_graph(rng, 7), head.loss()
     losses = plain_losses(graph, teacher_rows, loss)
     batches = [draw_batch(teacher_rows, graph, loss, 4, rng) for _ in range(100)]
     estimate = np.mean([losses[batch.teacher_rows] @ batch.weights for batch in batches])
@@ -208,7 +212,10 @@ def test_a_batch_estimates_the_mean_loss_without_bias():
 def test_inverted_votes_are_folded_into_their_nodes_and_undone_for_other_readers(head):
     _, teacher_rows, graph, loss = problem(head, 5)
     tidied = tidy(
-        LITERALS, dict(enumerate(graph.luts, LITERALS)), graph.outputs, teacher_rows.pool.expand
+        INPUT_TESTS,
+        dict(enumerate(graph.luts, INPUT_TESTS)),
+        graph.outputs,
+        teacher_rows.pool.expand,
     )
     read = {signal for lut in tidied.luts if lut.price for signal in lut.inputs}
     assert read & tidied.flippable(teacher_rows.pool.prices)

@@ -18,15 +18,28 @@ from din_hw.methods.compact.bitsets import pack
 from din_hw.methods.compact.emit import Emitter
 from din_hw.methods.compact.head_choice import candidate_heads, finish
 from din_hw.methods.compact.heads import TableHead, VoteHead
+from din_hw.methods.compact.input_tests import choose_input_tests
 from din_hw.methods.compact.lut_graph import Builder
 from din_hw.methods.compact.teacher import train_teacher
 from din_hw.methods.compact.teacher_rows import make_teacher_rows
 from din_hw.methods.compact.train import train_compact
-from rtl_gen.synthesis import lut_cost
+from din_hw.model.budget import LUT4S, Fabric
+from din_hw.model.settings import CompactSettings
+from rtl_gen.budget import BudgetMeter
+
+
+class MeterOf(BudgetMeter):
+    """Measures by a function of the test's own."""
+
+    def __init__(self, settings, measure):
+        super().__init__(settings)
+        self.lut_cost = measure
 
 
 def fit(samples, max_luts=32, balanced=False, seed=0, measure=None):
-    return train_compact(samples, max_luts=max_luts, balanced=balanced, seed=seed, measure=measure)
+    class_weight = "balanced" if balanced else None
+    settings = CompactSettings(max_luts=max_luts, class_weight=class_weight, seed=seed)
+    return train_compact(samples, settings, measure and MeterOf(settings, measure))
 
 
 def table(features, labels):
@@ -41,10 +54,12 @@ def accuracy(result, samples):
     return np.mean(simulate(result.design, samples.codes) == samples.labels)
 
 
-def lessons_of(samples, words=128):
+def teacher_rows_of(samples, words=128, fabric=LUT4S):
     rng = np.random.default_rng(0)
     weights = np.ones(len(samples.classes))
-    return make_teacher_rows(samples, train_teacher(samples, rng), weights, words, rng)
+    teacher = train_teacher(samples, rng, compares=False)
+    pool = choose_input_tests(samples, teacher.importances, fabric, thresholds_only=False)
+    return make_teacher_rows(samples, teacher, pool, weights, words, rng)
 
 
 @pytest.fixture(scope="module")
@@ -142,30 +157,34 @@ def test_thinning_a_long_table_keeps_rare_rows_and_the_class_shares(monkeypatch)
 @pytest.mark.parametrize("classes", [2, 3, 10, 17, 100, 256])
 @pytest.mark.parametrize("budget", [1, 2, 7, 32, 300, 20_000])
 def test_every_budget_has_a_head_that_it_can_pay_for(classes, budget):
-    heads = candidate_heads(classes, budget)
-    assert 1 <= len(heads) <= 4
-    assert all(head.price <= budget for head in heads)
+    for fabric in (LUT4S, Fabric(6), Fabric(4, True, 1), Fabric(4, True, 2, 1)):
+        heads = candidate_heads(classes, budget, fabric)
+        assert 1 <= len(heads) <= 4
+        assert all(head.price <= budget for head in heads)
 
 
-def test_a_rebuilt_literal_equals_the_literal(small):
-    pool = lessons_of(small, 2).pool
+@pytest.mark.parametrize("lut_inputs", [4, 6])
+def test_a_rebuilt_input_test_equals_the_test(small, lut_inputs):
+    pool = teacher_rows_of(small, 2, Fabric(lut_inputs)).pool
     codes = random_codes(small.layout, 512)
     values = pool.values(codes)
-    for signal, literal in enumerate(pool.input_tests[1:], 1):
-        builder = Builder(len(pool))
+    for signal, input_test in enumerate(pool.input_tests[1:], 1):
+        builder = Builder(len(pool), lut_inputs)
         rebuilt = builder.finish([pool.expand(builder, signal)]).run(values)[0]
-        assert np.array_equal(values[signal], pack(literal.holds(codes[:, literal.field])))
+        assert np.array_equal(values[signal], pack(input_test.holds(codes[:, input_test.field])))
         assert np.array_equal(rebuilt, values[signal])
 
 
 @pytest.mark.parametrize(
-    "head", [TableHead(3, 4), VoteHead(3, 1), VoteHead(3, 3), VoteHead(2, 4)], ids=str
+    "head",
+    [TableHead(3, 4), VoteHead(3, 1), VoteHead(3, 3), VoteHead(2, 4), VoteHead(3, 2, Fabric(6))],
+    ids=str,
 )
 def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head):
     frame = plants(96)
     frame["plant"] = frame["plant"].replace("oak", "fern") if head.classes == 2 else frame["plant"]
     samples, rng = samples_of(frame), np.random.default_rng(0)
-    teacher_rows = replace(lessons_of(samples), least_lut_price=1e-5)
+    teacher_rows = replace(teacher_rows_of(samples, fabric=head.fabric), least_lut_price=1e-5)
     budget = head.price + 40
     run = Run(teacher_rows, first_network(teacher_rows, head, budget, rng), budget, 0.1, rng)
     network = finish([run], "")[0].best
@@ -185,7 +204,9 @@ def test_the_design_answers_as_the_searched_network_does_at_about_its_price(head
         result.reference.probabilities(result.design, codes).argmax(axis=1), answers
     )
     assert result.estimated_luts <= count_luts(teacher_rows, network) <= budget
-    assert result.estimated_luts == pytest.approx(lut_cost(result.design), rel=0.15, abs=4)
+    meter = BudgetMeter(CompactSettings(device="xc7" if head.fabric.lut_inputs == 6 else "hx8k"))
+    cost = meter.lut_cost(meter.timed(result.design, head.fabric))
+    assert result.estimated_luts == pytest.approx(cost, rel=0.15, abs=4)
 
 
 @pytest.mark.parametrize(("per_cell", "fixed"), [(3, 0), (1, 25), (1000, 0)])

@@ -12,7 +12,7 @@ from din_hw.methods.paper import auto
 from din_hw.methods.paper.experiment import Experiment
 from din_hw.methods.train import train_model
 from din_hw.model.settings import make_settings
-from rtl_gen.synthesis import lut_cost
+from rtl_gen.budget import lut_cost
 
 AUTO = {"n_out": "auto", "levels": "auto", "beta": "auto"}
 

@@ -36,7 +36,9 @@ class SweepSetup:
         row |= dict.fromkeys([*_SCORES, *_AREA, "pareto", "model", "error"])
         step, model_text = "training", None
         try:
-            model = fit(self.split.training, point.settings).model
+            model = fit(
+                self.split.training, point.settings, core_options=self.core_options.options
+            ).model
             model_text = model.to_json()
             row |= self._scores(model)
             if self.device:

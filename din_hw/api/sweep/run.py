@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ from din_hw.api.options import DataOptions, take
 from din_hw.api.sweep import findings, plot
 from din_hw.api.sweep.grid import Point, Vary, make_grid
 from din_hw.api.sweep.points import Row, SweepSetup
+from din_hw.api.training import check_budgets
 from din_hw.base.errors import InputError
 from din_hw.base.files import MODEL_MARK, check_replaceable, has_mark, write_file, write_files
 from din_hw.base.option_names import notices
 from din_hw.base.parallel import Workers
+from din_hw.model.settings import DEFAULT_DEVICE
 from din_hw.report import figures
 from rtl_gen.core.options import CoreOptions
 from rtl_gen.tools.devices import find_device
@@ -31,7 +34,7 @@ def sweep(
     *,
     vary: Vary = None,
     test: Any = None,
-    device: str = "hx8k",
+    device: str | None = None,
     synth: bool = True,
     route: bool = False,
     force: bool = False,
@@ -45,8 +48,11 @@ def sweep(
     data_options, core_options = DataOptions.take(options), take(CoreOptions, options)
     workers = take(Workers, options)
     points = make_grid(options, vary)
+    device = device or DEFAULT_DEVICE
+    points = [replace(point, settings=point.settings.on(device)) for point in points]
     for point in points:
         core_options.check_settings(point.settings)
+        check_budgets(point.settings)
     if synth:
         find_device(device)
     elif route:

@@ -7,11 +7,12 @@ import numpy as np
 
 from din_hw.methods.compact.batches import draw_batch, score
 from din_hw.methods.compact.bitsets import words_for
-from din_hw.methods.compact.heads import Head, TableHead, VoteHead
+from din_hw.methods.compact.heads import Head, TableHead
 from din_hw.methods.compact.lut_graph import ALL_ONES, Lut, LutGraph, copy_of
 from din_hw.methods.compact.refit import Rules
 from din_hw.methods.compact.step import improve
 from din_hw.methods.compact.teacher_rows import TeacherRows
+from din_hw.methods.compact.wiring import OUT_OF_REACH
 
 ENDING = 0.88
 """The progress from which the search is cold and keeps to its budget."""
@@ -40,20 +41,34 @@ def first_network(
         luts = [copy_of(int(signal)) for signal in rng.choice(cheap, count)]
     else:
         luts = [Lut((), ALL_ONES * (index % head.votes % 2)) for index in range(count)]
-    graph = LutGraph(first, tuple(luts), tuple(range(first, first + count)))
+    graph = LutGraph(first, tuple(luts), tuple(range(first, first + count)), head.fabric.lut_inputs)
     return Candidate(head, graph, max(teacher_rows.least_lut_price, 0.1 / (budget + 1)))
 
 
 def count_luts(teacher_rows: TeacherRows, network: Candidate) -> int:
-    prices, graph = teacher_rows.pool.prices, network.graph
-    inverters = graph.inverters(prices) if isinstance(network.head, VoteHead) else 0
-    return network.head.price + graph.price(prices) + inverters
+    """Or logic cells, where the fabric prices registers."""
+    prices, graph, head = teacher_rows.pool.prices, network.graph, network.head
+    is_table, per_stage = isinstance(head, TableHead), head.fabric.luts_per_stage
+    luts = head.price + graph.price(prices) + (0 if is_table else graph.inverters(prices))
+    if head.fabric.prices_registers and (per_stage or not (is_table or head.fabric.max_latency)):
+        luts += graph.lone_registers(prices, per_stage or OUT_OF_REACH)
+    return luts
+
+
+def most_depth(head: Head) -> int:
+    """The LUTs in a row that the clock and the latency leave before the head."""
+    per_stage, stages = head.fabric.luts_per_stage, head.fabric.max_latency
+    if not (per_stage and stages):
+        return OUT_OF_REACH
+    free = per_stage
+    for depth in reversed(head.level_depths):
+        stages, free = (stages, free - depth) if depth <= free else (stages - 1, per_stage - depth)
+    return (stages - 1) * per_stage + free
 
 
 def error(teacher_rows: TeacherRows, network: Candidate) -> float:
     """About how much accuracy the network loses against its teacher."""
-    rows = score(teacher_rows, network.graph, network.head.loss())
-    return float(np.mean(rows.weights * (network.head.answers(rows) != rows.labels)))
+    return network.head.error(score(teacher_rows, network.graph, network.head.loss()))
 
 
 @dataclass
@@ -92,8 +107,11 @@ class Run:
                 temperature=network.lut_price * max(0.0, 1 - progress / ENDING),
                 drop_inputs_rate=_DROP_INPUTS_RATE,
                 room=int(self.budget * (1 if is_ending else _OVERDRAFT)) - luts,
-                depth=head.depth(self.budget),
-                sample=_SCREENED_ROWS,
+                depth=min(head.depth(self.budget), most_depth(head)),
+                sample=_SCREENED_ROWS << (head.fabric.lut_inputs > 4),
+                luts_per_stage=head.fabric.luts_per_stage
+                if head.fabric.prices_registers and head.fabric.luts_per_stage
+                else OUT_OF_REACH,
             )
             batch = draw_batch(teacher_rows, network.graph, loss, words, self.rng)
             graph, rows, work = improve(teacher_rows, network.graph, batch, loss, rules, self.rng)

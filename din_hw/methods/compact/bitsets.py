@@ -7,6 +7,8 @@ from llvmlite import ir
 from numba import extending, njit, types
 from numpy.typing import NDArray
 
+from din_hw.base.compiled import compiled
+
 Bits = NDArray[np.int64]
 """Signed, because Numba turns a mix of signed and unsigned integers into floats."""
 Indices = NDArray[np.int64]
@@ -15,7 +17,7 @@ Floats = NDArray[np.float64]
 WORD = 64
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-kernel = njit(cache=True, **_OPTIONS)
+kernel = compiled(**_OPTIONS)
 # Functions that only other kernels call need no wrappers, which halves their compile time.
 # They are given np.int64(1), not 1, because Numba would compile a copy for each literal.
 _INNER_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
@@ -55,11 +57,15 @@ def add_where(typing_context: Any, counters: Any, start: Any, word: Any, amount:
         lanes = ir.VectorType(ir.IntType(16), WORD)
         zeros = ir.Constant(lanes, None)
         data = context.make_array(signature.args[0])(context, builder, array).data
-        pointer = builder.bitcast(builder.gep(data, [offset]), lanes.as_pointer())
+        pointer = builder.bitcast(
+            builder.gep(data, [offset], source_etype=lanes.element), lanes.as_pointer()
+        )
         first = builder.insert_element(zeros, value, ir.IntType(32)(0))
         spread = builder.shuffle_vector(first, zeros, ir.VectorType(ir.IntType(32), WORD)(None))
         chosen = builder.bitcast(mask, ir.VectorType(ir.IntType(1), WORD))
-        total = builder.add(builder.load(pointer, align=2), builder.select(chosen, spread, zeros))
+        total = builder.add(
+            builder.load(pointer, align=2, typ=lanes), builder.select(chosen, spread, zeros)
+        )
         builder.store(total, pointer, align=2)
 
     return types.void(counters, types.int64, types.int64, types.int16), generate
@@ -77,21 +83,37 @@ def _two_inputs(table: int, a: int, b: int) -> int:
 
 
 @inner
-def look_up(values: Bits, target: int, table: int, a: int, b: int, c: int, d: int) -> None:
-    """Set the signal `target` to a LUT of four others; `a` is the table's lowest address bit."""
+def _four_inputs(table: int, a: int, b: int, c: int, d: int) -> int:
+    low = _choose(c, _two_inputs(table, a, b), _two_inputs(table >> 4, a, b))
+    return _choose(
+        d, low, _choose(c, _two_inputs(table >> 8, a, b), _two_inputs(table >> 12, a, b))
+    )
+
+
+@inner
+def look_up(values: Bits, target: int, table: int, sources: Indices) -> None:
+    """Set the signal `target` to a LUT of four or six others, the first the lowest address bit."""
+    a, b, c, d = sources[0], sources[1], sources[2], sources[3]
+    if len(sources) == 4 or sources[4] == sources[5] == 0:
+        for word in range(values.shape[1]):
+            w, x, y, z = values[a, word], values[b, word], values[c, word], values[d, word]
+            values[target, word] = _four_inputs(table, w, x, y, z)
+        return
+    e, f = sources[4], sources[5]
     for word in range(values.shape[1]):
-        x, y, z = values[a, word], values[b, word], values[c, word]
-        low = _choose(z, _two_inputs(table, x, y), _two_inputs(table >> 4, x, y))
-        high = _choose(z, _two_inputs(table >> 8, x, y), _two_inputs(table >> 12, x, y))
-        values[target, word] = _choose(values[d, word], low, high)
+        w, x, y, z = values[a, word], values[b, word], values[c, word], values[d, word]
+        fifth = values[e, word]
+        low = _choose(fifth, _four_inputs(table, w, x, y, z), _four_inputs(table >> 16, w, x, y, z))
+        high = _four_inputs(table >> 32, w, x, y, z)
+        high = _choose(fifth, high, _four_inputs(table >> 48, w, x, y, z))
+        values[target, word] = _choose(values[f, word], low, high)
 
 
 @kernel
 def evaluate(values: Bits, first: int, inputs: Indices, tables: Indices) -> None:
     """Fill the signals from `first` on with the values of LUTs, each after its inputs."""
     for node in range(len(tables)):
-        a, b, c, d = inputs[node, 0], inputs[node, 1], inputs[node, 2], inputs[node, 3]
-        look_up(values, first + node, tables[node], a, b, c, d)
+        look_up(values, first + node, tables[node], inputs[node])
 
 
 @kernel

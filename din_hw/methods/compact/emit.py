@@ -1,6 +1,6 @@
 """From a searched network to an integer design, and the class probabilities that go with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -16,6 +16,7 @@ from din_hw.methods.compact.heads import TableHead, VoteHead
 from din_hw.methods.compact.input_tests import InputTestPool
 from din_hw.methods.compact.lut_graph import LutGraph
 from din_hw.methods.compact.teacher_rows import TeacherRows
+from din_hw.model.budget import Oracle
 from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities, class_scores, softmax_scale
 
 
@@ -24,14 +25,15 @@ class CompactFit:
     design: Design
     reference: SymbolProbabilities | ScoreSoftmax
     estimated_luts: int
+    teacher: Oracle | None = None
 
 
 class _Cells:
     """The cells of a graph, made as the head asks for them, so that none goes unread."""
 
     def __init__(self, pool: InputTestPool, graph: LutGraph, inverted_signals: set[int]) -> None:
-        """The `inverted_signals` signals are made inverted, and their readers' tables undo that."""
-        self._pool, self._netlist, self._inverted_signals = pool, graph, inverted_signals
+        """The `inverted_signals` are made inverted, and their readers' tables undo that."""
+        self._pool, self._graph, self._inverted_signals = pool, graph, inverted_signals
         self._cells: dict[str, Cell] = {}
         self.luts = 0
 
@@ -48,7 +50,7 @@ class _Cells:
         return self.add(node)
 
     def output(self, index: int) -> str:
-        signal, inverted = self._netlist.taps[index]
+        signal, inverted = self._graph.taps[index]
         if not signal:
             return self.node(f"always_{int(inverted)}", [self.add(NOTHING)], [int(inverted)])
         if inverted == (signal in self._inverted_signals):
@@ -56,7 +58,7 @@ class _Cells:
         return self.node(f"{signal}_not", [self.bit(signal)], [1, 0])
 
     def bit(self, signal: int) -> str:
-        is_test, flip = signal < self._netlist.first_node, signal in self._inverted_signals
+        is_test, flip = signal < self._graph.first_node, signal in self._inverted_signals
         name = f"{'quantiser' if is_test else 'node'}_{signal}"
         if name in self._cells:
             return name
@@ -65,7 +67,7 @@ class _Cells:
             field, edges, inverted = self._pool.input_tests[signal]
             symbols = tuple((step + inverted + flip) % 2 for step in range(len(edges) + 1))
             return self.add(Quantiser(name=name, field=field, edges=edges, symbols=symbols))
-        inputs, table = self._netlist.luts[signal - self._netlist.first_node]
+        inputs, table = self._graph.luts[signal - self._graph.first_node]
         mask = sum((source in self._inverted_signals) << slot for slot, source in enumerate(inputs))
         lines = [table >> (line ^ mask) & 1 ^ flip for line in range(2 ** len(inputs))]
         return self.node(str(signal), [self.bit(source) for source in inputs], lines)
@@ -103,7 +105,12 @@ class Emitter:
         sources, table = self._code_table(graph, head)
         if not sources:
             return self._constant()
-        cells = _Cells(self.teacher_rows.pool, graph, set())
+        # Where one bit decides, its own LUT inverts it.
+        is_inverter = (
+            len(sources) == 1 and table[0] & 1 and self.teacher_rows.pool.is_lut(sources[0])
+        )
+        cells = _Cells(self.teacher_rows.pool, graph, set(sources) if is_inverter else set())
+        table = table[::-1] if is_inverter else table
         cells.node("class", [cells.bit(s) for s in sources], table.tolist(), len(samples.classes))
         design = cells.design(samples.classes)
 
@@ -116,9 +123,7 @@ class Emitter:
         counts[np.arange(len(table)), table] = counts.max(axis=1) + 1
         rows = counts / counts.sum(axis=1, keepdims=True)
         reference = SymbolProbabilities(cell=code, rows=tuple(map(tuple, rows.tolist())))
-        return CompactFit(
-            design, reference, cells.luts + TableHead(head.classes, len(sources)).price
-        )
+        return CompactFit(design, reference, cells.luts + replace(head, bits=len(sources)).price)
 
     def _code_table(self, graph: LutGraph, head: TableHead) -> tuple[list[int], Indices]:
         """The signals that decide the class, and the class for each symbol that they spell."""

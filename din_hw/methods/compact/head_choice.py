@@ -8,10 +8,11 @@ import numpy as np
 
 from din_hw.base import progress
 from din_hw.design.layout import bits_for
-from din_hw.methods.compact.anneal import Candidate, Run, first_network
+from din_hw.methods.compact.anneal import Candidate, Run, first_network, most_depth
 from din_hw.methods.compact.heads import Head, TableHead, VoteHead
 from din_hw.methods.compact.teacher_rows import TeacherRows
-from din_hw.methods.compact.wiring import FAN_IN
+from din_hw.methods.compact.wiring import OUT_OF_REACH
+from din_hw.model.budget import Fabric
 
 _TRIAL_WORK = 0.15  # as a share of the long search's
 _REHEAT = 0.1
@@ -20,50 +21,63 @@ _MOST_LUTS_FOR_TWO_RUNS = 1024  # larger networks differ too little from run to 
 _PROGRESS_STEPS = 50
 
 
-def candidate_heads(classes: int, budget: int) -> Sequence[Head]:
+def candidate_heads(classes: int, budget: int, fabric: Fabric) -> Sequence[Head]:
     """The heads worth a trial. Empty if the budget pays for none."""
-    spelled = bits_for(classes)
-    sizes = range(FAN_IN, max(FAN_IN, spelled) + 2)
-    table_heads = [TableHead(classes, bits) for bits in sizes if bits >= spelled]
-    heads: list[Head] = [head for head in table_heads if 3 * head.price <= budget]
-    if classes <= 2 ** (FAN_IN - 1):
+    spelled, lut_inputs = bits_for(classes), fabric.lut_inputs
+    sizes = range(min(lut_inputs, spelled + 3), max(lut_inputs, spelled) + 2)
+    table_heads = [TableHead(classes, bits, fabric) for bits in sizes if bits >= spelled]
+    heads: list[Head] = [
+        head for head in table_heads if 3 * head.price <= budget and _is_in_time(head)
+    ]
+    if spelled < 4:
         heads = heads[:1]
-    vote_heads = [VoteHead(classes, bits) for bits in range(3 if classes == 2 else 1, 8)]
-    fitting = [head for head in vote_heads if head.price + 2 * len(head.groups) <= budget]
+    vote_heads = [VoteHead(classes, bits, fabric) for bits in range(3 if classes == 2 else 1, 9)]
+    fitting = [
+        head
+        for head in vote_heads
+        if head.price + 2 * len(head.groups) <= budget and _is_in_time(head)
+    ]
     if budget > _MOST_LUTS_FOR_TWO_RUNS and len(fitting) > 2:
         return fitting[-2:]
     if heads or fitting:
         return [*heads, *fitting[-3:]][-4:]
-    smaller = [TableHead(classes, bits) for bits in reversed(range(1, sizes[-1]))]
-    return [head for head in smaller if head.price <= budget][:3]
+    smaller = [TableHead(classes, bits, fabric) for bits in reversed(range(1, sizes[-1]))]
+    return [head for head in smaller if head.price <= budget and _is_in_time(head)][:3]
 
 
-def choose_head(
+def _is_in_time(head: Head) -> bool:
+    per_stage = head.fabric.luts_per_stage or OUT_OF_REACH
+    return max(head.level_depths) <= per_stage and most_depth(head) >= 1
+
+
+def try_heads(
     teacher_rows: TeacherRows,
     heads: Sequence[Head],
     budget: int,
     work: float,
     rng: np.random.Generator,
-) -> Candidate:
+) -> list[Run]:
+    """A short search for each head, the best first."""
     tried = [*heads, heads[0]] if len(heads) == 1 else heads
-    trials = [
-        Run(
-            teacher_rows,
-            first_network(teacher_rows, head, budget, own),
-            budget,
-            _TRIAL_WORK * work,
-            own,
-        )
-        for head, own in zip(tried, rng.spawn(len(tried)), strict=True)
-    ]
-    winner, second, *_ = finish(trials, "Trying shapes")
-    finalists = [winner, second if second.objective < _CLOSE * winner.objective else winner]
+    trials = []
+    for head, own in zip(tried, rng.spawn(len(tried)), strict=True):
+        network = first_network(teacher_rows, head, budget, own)
+        trials.append(Run(teacher_rows, network, budget, _TRIAL_WORK * work, own))
+    return finish(trials, "Trying shapes")
+
+
+def long_search(
+    trials: Sequence[Run], budget: int, work: float, rng: np.random.Generator
+) -> Candidate:
+    """Goes on from the best one or two `trials`, whose budget may have been another."""
+    winner, second, *_ = trials
+    is_close = second.objective < _CLOSE * winner.objective and second.best.head.price <= budget
     finals = [
-        Run(teacher_rows, trial.best, budget, work, own, _REHEAT)
-        for trial, own in zip(finalists, rng.spawn(2), strict=True)
+        Run(trial.teacher_rows, trial.best, budget, work, own, _REHEAT)
+        for trial, own in zip([winner, second if is_close else winner], rng.spawn(2), strict=True)
     ]
     best = finish(finals[: 1 if budget > _MOST_LUTS_FOR_TWO_RUNS else 2], "Searching")[0]
-    return min(best, winner, key=lambda run: run.objective).best
+    return (winner if winner.budget <= budget and winner.objective < best.objective else best).best
 
 
 def finish(runs: Sequence[Run], description: str) -> list[Run]:

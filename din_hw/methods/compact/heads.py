@@ -7,12 +7,16 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from din_hw.design.layout import bits_for
+from din_hw.design.timing import ADDER_DEPTH, match_depth, table_depth
 from din_hw.methods.compact.bitsets import Floats, Indices
 from din_hw.methods.compact.loss import CURVE_STEPS, Loss, RowScores
+from din_hw.model.budget import LUT4S, Fabric
 
 _NO_CURVE = np.zeros(1)
-_TABLE_LUTS = {5: 4, 6: 10, 7: 20, 8: 40, 9: 80}  # for one output bit, by input bits
-_MATCH_LUTS = {1: 3, 2: 4.3, 3: 8.5, 4: 9.7}  # to pass on the higher of two counts, by their bits
+# By the inputs of a LUT. For one output bit of a table, by its input bits:
+_TABLE_LUTS = {4: {5: 4, 6: 10, 7: 20, 8: 40, 9: 80}, 6: {7: 2, 8: 4, 9: 9}}
+# To pass on the higher of two counts, by their bits:
+_MATCH_LUTS = {4: {1: 3, 2: 4.3, 3: 8.5, 4: 9.7}, 6: {1: 2, 2: 3.5, 3: 5.5, 4: 8}}
 _HARDNESS = (0.2, 0.75)  # at the start and the end of a search
 _SHARPNESS = (2.8, 6.5)  # of the softmax, per standard deviation of a count
 
@@ -26,12 +30,17 @@ def _soft_error(probability: Floats, hardness: float) -> Floats:
     return (1 - probability**hardness) / hardness
 
 
+def _error_rate(rows: RowScores, answers: Indices) -> float:
+    return float(np.mean(rows.weights * (answers != rows.labels)))
+
+
 @dataclass(frozen=True)
 class TableHead:
     """The outputs spell a symbol, and a table gives each symbol's class."""
 
     classes: int
     bits: int
+    fabric: Fabric = LUT4S
 
     @property
     def groups(self) -> Indices:
@@ -43,12 +52,21 @@ class TableHead:
 
     @property
     def price(self) -> int:
-        # One bit can only be copied or inverted.
-        return bits_for(self.classes) * _TABLE_LUTS.get(self.bits, 1) if self.bits > 1 else 1
+        # One bit can only be copied or inverted, which its own LUT does.
+        per_bit = _TABLE_LUTS[self.fabric.lut_inputs].get(self.bits, 1)
+        return bits_for(self.classes) * per_bit * (self.bits > 1)
+
+    @property
+    def level_depths(self) -> list[int]:
+        """The LUTs in a row in each part of the head that no register can cut."""
+        return [table_depth(self.bits, self.fabric.lut_inputs)]
 
     def depth(self, budget: int) -> int:
         """The LUTs allowed on a path to an output. With the table's, they fill three stages."""
         return 8
+
+    def error(self, rows: RowScores) -> float:
+        return _error_rate(rows, self.answers(rows))
 
     def counts(self, rows: RowScores) -> Floats:
         """Weight by class and symbol."""
@@ -88,6 +106,7 @@ class VoteHead:
     classes: int
     bits: int
     """Of each count."""
+    fabric: Fabric = LUT4S
 
     @property
     def votes(self) -> int:
@@ -108,11 +127,30 @@ class VoteHead:
     @property
     def price(self) -> int:
         """Of the adders and the argmax, as `rtl_gen.cells` builds them."""
-        adders = sum(max(2, level) << self.bits - 1 - level for level in range(1, self.bits))
+        adders = sum(
+            self._adder_price(level) << self.bits - 1 - level for level in range(1, self.bits)
+        )
         if self.classes == 2:
             return adders - (self.bits - 1)  # a majority is the count's top bit
-        matches = (self.classes - 1) * _MATCH_LUTS.get(self.bits, 3 * self.bits + 1)
-        return self.classes * adders + round(matches) - self.bits
+        match = _MATCH_LUTS[self.fabric.lut_inputs].get(self.bits, 3 * self.bits + 1)
+        return self.classes * adders + round((self.classes - 1) * match) - self.bits
+
+    def _adder_price(self, level: int) -> int:
+        if level == 1 or not self.fabric.prices_registers:
+            return max(2, level)
+        # A carry enters and leaves its chain through a logic cell, and waits in flip-flops.
+        levels_per_stage = max(1, (self.fabric.luts_per_stage or 6) // ADDER_DEPTH)
+        return level + 2 + (level - 1) // levels_per_stage
+
+    @property
+    def level_depths(self) -> list[int]:
+        matches = [match_depth(self.bits, self.fabric.lut_inputs)] * (
+            self.counters - 1
+        ).bit_length()
+        return [ADDER_DEPTH] * (self.bits - 1) + matches
+
+    def error(self, rows: RowScores) -> float:
+        return _error_rate(rows, self.answers(rows))
 
     def depth(self, budget: int) -> int:
         """As shallow as the votes can be: that searches better, and needs fewer flip-flops."""

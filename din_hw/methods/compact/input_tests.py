@@ -1,7 +1,7 @@
 """Input tests: yes-or-no questions about one field that the network may ask, and their prices."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,14 +12,18 @@ from sklearn.tree import DecisionTreeClassifier
 
 from din_hw.data.samples import Samples
 from din_hw.design.layout import CategoryField, Codes, InputField, Layout, NumberField
+from din_hw.design.timing import threshold_luts
 from din_hw.methods.compact.bitsets import WORD, Bits, Indices, pack, words_for
 from din_hw.methods.compact.lut_graph import ALL_ONES, INPUT_TABLES, Builder, Lut, copy_of
-from din_hw.methods.compact.wiring import FAN_IN, OUT_OF_REACH
+from din_hw.methods.compact.wiring import OUT_OF_REACH
+from din_hw.model.budget import Fabric
 
 _MAX_TESTS = 3072
 _MAX_FIELDS = 1024
 _RAW_BITS = 8  # of a field, from the top: a quantiser needs 2^k - 1 edges to name the k-th
 _QUANTILES = 16
+_FIRST_BITS = 4  # are ranked before any threshold
+_COMMON_CLASSES = 4
 _COMMON_CATEGORIES = 32
 _MULTIPLEXER = 0xCACA  # the third input chooses between the first two
 
@@ -43,9 +47,19 @@ class InputTestPool:
     input_tests: tuple[InputTest, ...]
     prices: Indices
     """Padded to whole words with signals that nobody can afford."""
+    fabric: Fabric
 
     def __len__(self) -> int:
         return len(self.prices)
+
+    def within(self, fabric: Fabric) -> "InputTestPool":
+        """The same tests, of which those that no pipeline stage can hold are out of reach."""
+        is_too_deep = self.prices > (fabric.luts_per_stage or OUT_OF_REACH)
+        return replace(self, prices=np.where(is_too_deep, OUT_OF_REACH, self.prices), fabric=fabric)
+
+    def is_lut(self, signal: int) -> bool:
+        """Whether a signal of the network comes from a LUT, and not straight from the input."""
+        return signal >= len(self) or bool(self.prices[signal])
 
     def values(self, codes: Codes) -> Bits:
         """Each test's bit set, for a whole number of words of rows."""
@@ -96,9 +110,11 @@ class InputTestPool:
         return {field: [s for s in signals if not self.prices[s]] for field, signals in by_field}
 
 
-def choose_input_tests(samples: Samples, importances: NDArray[np.float64]) -> InputTestPool:
+def choose_input_tests(
+    samples: Samples, importances: NDArray[np.float64], fabric: Fabric, thresholds_only: bool
+) -> InputTestPool:
     """Where there are too many, the more important fields get more."""
-    splits = _tree_splits(samples)
+    splits, lut_inputs = _tree_splits(samples), fabric.lut_inputs
     ranked: list[tuple[float, int, InputTest]] = []
     for index in np.argsort(-importances, kind="stable")[:_MAX_FIELDS].tolist():
         field, column = samples.layout.fields[index], samples.codes[:, index]
@@ -106,14 +122,18 @@ def choose_input_tests(samples: Samples, importances: NDArray[np.float64]) -> In
             continue
         bits = _bits(index, field, column)
         if isinstance(field, NumberField):
-            edges = _thresholds(field, np.sort(column), splits.get(index, []))
+            edges = _thresholds(field, np.sort(column), splits.get(index, []), lut_inputs)
+            if thresholds_only:
+                bits, edges = bits[:1], _inside_range(field, column, edges)
             others = [InputTest(index, (edge,)) for edge in edges]
         else:
             others = list(_subsets(index, field, column, samples.labels))
-        priced = dict.fromkeys(bits[:FAN_IN], 0)
+        priced = dict.fromkeys(bits[:_FIRST_BITS], 0)
         taken = {bit.edges for bit in bits}
-        priced |= {other: _price(field, other) for other in others if other.edges not in taken}
-        priced |= dict.fromkeys(bits[FAN_IN:], 0)
+        priced |= {
+            other: _price(field, other, lut_inputs) for other in others if other.edges not in taken
+        }
+        priced |= dict.fromkeys(bits[_FIRST_BITS:], 0)
         for rank, (input_test, price) in enumerate(priced.items(), 1):
             ranked.append((-importances[index] / rank**2, price, input_test))
     # Both sorts are stable, which keeps each field's bits in order.
@@ -121,22 +141,26 @@ def choose_input_tests(samples: Samples, importances: NDArray[np.float64]) -> In
     kept.sort(key=lambda entry: entry[1])
     prices = np.full(WORD * words_for(len(kept) + 1), OUT_OF_REACH)
     prices[: len(kept) + 1] = [0, *(price for _, price, _ in kept)]
-    return InputTestPool(samples.layout, (InputTest(0, ()), *(entry[2] for entry in kept)), prices)
+    input_tests = (InputTest(0, ()), *(entry[2] for entry in kept))
+    return InputTestPool(samples.layout, input_tests, prices, fabric)
 
 
 def _bits(index: int, field: InputField, column: Indices) -> list[InputTest]:
     """The field's top bits. None if the data leave half of it unused: they would wrap around."""
     middle = field.lowest + 2 ** (field.width - 1)
-    if not column.min() < middle <= column.max():
+    values = column[column <= field.highest_value] if isinstance(field, NumberField) else column
+    if not values.min(initial=middle) < middle <= values.max(initial=middle - 1):
         return []
     steps = [2 ** (field.width - k) for k in range(1, min(field.width, _RAW_BITS) + 1)]
     edges = [tuple(range(field.lowest + step, field.highest + 1, step)) for step in steps]
     return [InputTest(index, bit, field.lowest < 0 and len(bit) == 1) for bit in edges]
 
 
-def _thresholds(field: NumberField, ordered: Indices, splits: list[int]) -> list[int]:
+def _thresholds(
+    field: NumberField, ordered: Indices, splits: list[int], lut_inputs: int
+) -> list[int]:
     """Round thresholds between quantiles, a tree's `splits`, and all that one LUT can test."""
-    step = 2 ** max(0, field.width - FAN_IN)
+    step = 2 ** max(0, field.width - lut_inputs)
     edges = set(range((int(ordered[0]) // step + 1) * step, int(ordered[-1]) + 1, step))
     marks = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES + 1).astype(int)])
     values = np.unique(ordered)
@@ -151,14 +175,22 @@ def _thresholds(field: NumberField, ordered: Indices, splits: list[int]) -> list
     return sorted(edges, key=lambda edge: (_span(field, InputTest(0, (edge,))), edge))
 
 
+def _inside_range(field: NumberField, column: Indices, edges: list[int]) -> list[int]:
+    """An edge between the highest value and a gap's code moves up to that code."""
+    highest = column[column <= field.highest_value].max(initial=field.lowest)
+    return list(dict.fromkeys(e if e <= highest else field.highest_value + 1 for e in edges))
+
+
 def _tree_splits(samples: Samples) -> dict[int, list[int]]:
     """By field, the codes just below a decision tree's cuts, which quantiles can miss."""
     tried = min(64, samples.codes.shape[1])
     tree = DecisionTreeClassifier(max_leaf_nodes=128, max_features=tried, random_state=0)
-    nodes = tree.fit(samples.codes, samples.labels).tree_
+    origin = samples.codes.min(axis=0)  # the tree works in float32
+    nodes = tree.fit(samples.codes - origin, samples.labels).tree_
     splits: dict[int, list[int]] = {}
     for field, threshold in zip(nodes.feature, nodes.threshold, strict=True):
-        splits.setdefault(int(field), []).append(int(np.floor(threshold)))
+        if field >= 0:
+            splits.setdefault(int(field), []).append(int(np.floor(threshold) + origin[field]))
     return splits
 
 
@@ -172,7 +204,7 @@ def _subsets(
     common = np.argsort(-sizes, kind="stable")[: min(_COMMON_CATEGORIES, np.count_nonzero(sizes))]
     subsets = [np.arange(len(sizes)) == category for category in common]
     if field.width <= _RAW_BITS:
-        classes = np.argsort(-counts.sum(axis=0), kind="stable")[:FAN_IN]
+        classes = np.argsort(-counts.sum(axis=0), kind="stable")[:_COMMON_CLASSES]
         for label in classes[: 1 if counts.shape[1] == 2 else None]:
             rates = (counts[:, label] + counts[:, label].sum() / len(column)) / (sizes + 1)
             levels = np.unique(rates[common])[1:]
@@ -195,11 +227,11 @@ def _truth(field: InputField, input_test: InputTest) -> NDArray[np.bool_]:
     return input_test.holds(np.arange(field.lowest, field.highest + 1, step))
 
 
-def _price(field: InputField, input_test: InputTest) -> int:
+def _price(field: InputField, input_test: InputTest, lut_inputs: int) -> int:
     span = _span(field, input_test)
-    if len(input_test.edges) == 1 or span <= FAN_IN or span > _RAW_BITS:
-        return max(1, -(-(span - 1) // (FAN_IN - 1)))
-    builder = Builder(span + 1)
+    if len(input_test.edges) == 1 or span <= lut_inputs or span > _RAW_BITS:
+        return threshold_luts(span, lut_inputs)
+    builder = Builder(span + 1, lut_inputs)
     bits = [copy_of(bit + 1) for bit in range(span)]
     graph = builder.finish([_decompose(builder, _truth(field, input_test).tolist(), bits)])
     return max(1, sum(lut.price for lut in graph.luts))

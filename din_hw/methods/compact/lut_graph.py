@@ -1,6 +1,6 @@
 """A network of LUTs between passes, and the rewrites that keep its function."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -10,10 +10,9 @@ import numpy as np
 
 from din_hw.methods.compact import bitsets
 from din_hw.methods.compact.bitsets import Bits, Indices
-from din_hw.methods.compact.wiring import FAN_IN
 
-ALL_ONES = 0xFFFF
-INPUT_TABLES = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
+ALL_ONES = 2**64 - 1
+INPUT_TABLES = tuple(sum((row >> slot & 1) << row for row in range(64)) for slot in range(6))
 """The tables that copy each input."""
 
 
@@ -40,6 +39,7 @@ class LutGraph:
     luts: tuple[Lut, ...]
     """Each after its inputs."""
     outputs: tuple[int, ...]
+    lut_inputs: int = 4
 
     @property
     def input_tests(self) -> list[int]:
@@ -65,11 +65,32 @@ class LutGraph:
         inverted = {signal for signal, inverts in self.taps if inverts and signal}
         return len(inverted - self.flippable(test_prices))
 
+    def lone_registers(self, test_prices: Indices, luts_per_stage: int) -> int:
+        """The flip-flops, up to the head, that share no logic cell with a LUT."""
+        levels = {signal: min(int(test_prices[signal]), 1) for signal in self.input_tests}
+        read_in: dict[int, set[int]] = defaultdict(set)
+        for signal, lut in enumerate(self.luts, self.first_node):
+            if lut.price:
+                level = max(levels[source] for source in lut.inputs)
+                levels[signal] = level + 1
+                for source in lut.inputs:
+                    read_in[source].add(level // luts_per_stage)
+        head = max(1, -(-max(levels.values(), default=0) // luts_per_stage))
+        for signal, _ in self.taps:
+            read_in[signal].add(head)
+        lone = 0
+        for signal, level in levels.items():
+            own = max(level - 1, 0) // luts_per_stage
+            shares_cell = level > 0 and own not in read_in[signal]
+            lone += max(read_in[signal], default=own + shares_cell) - own - shares_cell
+        return lone
+
     def arrays(self) -> tuple[Indices, Indices]:
         """The LUTs' inputs, padded with signal 0, and their tables."""
-        inputs = [(*lut.inputs, 0, 0, 0, 0)[:FAN_IN] for lut in self.luts]
-        tables = [lut.table for lut in self.luts]
-        return np.array(inputs, np.int64).reshape(-1, FAN_IN), np.array(tables, np.int64)
+        inputs = [(*lut.inputs, 0, 0, 0, 0, 0, 0)[: self.lut_inputs] for lut in self.luts]
+        tables = [lut.table % 2**2**self.lut_inputs for lut in self.luts]
+        signed = np.array(tables, np.uint64).view(np.int64)
+        return np.array(inputs, np.int64).reshape(-1, self.lut_inputs), signed
 
     def run(self, test_values: Bits) -> Bits:
         """The outputs' bit sets, from those of all the input tests."""
@@ -86,8 +107,8 @@ class LutGraph:
 class Builder:
     """Makes a graph with no constant, copied, repeated or unread logic."""
 
-    def __init__(self, first_node: int) -> None:
-        self._first_node = first_node
+    def __init__(self, first_node: int, lut_inputs: int = 4) -> None:
+        self._first_node, self._most = first_node, lut_inputs
         self._signals: dict[Lut, int] = {}
 
     def place(self, lut: Lut) -> Lut:
@@ -102,7 +123,7 @@ class Builder:
     def join(self, table: int, sources: Sequence[Lut]) -> Lut:
         """The function `table` of `sources`, which are placed unless they fit into one LUT."""
         sources = list(sources)
-        while len(inputs := sorted({s for source in sources for s in source.inputs})) > FAN_IN:
+        while len(inputs := sorted({s for source in sources for s in source.inputs})) > self._most:
             widest = max(range(len(sources)), key=lambda slot: len(sources[slot].inputs))
             sources[widest] = self.place(sources[widest])
         slots = dict(zip(inputs, INPUT_TABLES, strict=False))
@@ -125,21 +146,27 @@ class Builder:
             for lut in (luts[signal - first] for signal in kept)
         ]
         last = first + len(kept)
-        return LutGraph(first, tuple(renamed), tuple(range(last - len(results), last)))
+        return LutGraph(first, tuple(renamed), tuple(range(last - len(results), last)), self._most)
 
 
 Expand = Callable[[Builder, int], Lut]
 """Builds an input test from cheaper ones, or returns a copy of it."""
 
 
-def tidy(first_node: int, luts: dict[int, Lut], outputs: Sequence[int], expand: Expand) -> LutGraph:
+def tidy(
+    first_node: int,
+    luts: dict[int, Lut],
+    outputs: Sequence[int],
+    expand: Expand,
+    lut_inputs: int = 4,
+) -> LutGraph:
     """The same function from the nodes `luts` (by signal, each after its inputs), in fewer LUTs.
 
     A LUT with one reader is merged into it where their inputs fit. Every output is a wire.
     """
     readers = Counter(signal for lut in luts.values() for signal in lut.inputs)
     readers.update(outputs)
-    builder = Builder(first_node)
+    builder = Builder(first_node, lut_inputs)
     made = {0: copy_of(0)}
 
     def keep(signal: int, lut: Lut, is_shared: bool) -> None:
@@ -155,9 +182,9 @@ def tidy(first_node: int, luts: dict[int, Lut], outputs: Sequence[int], expand: 
 
 def with_buffers(graph: LutGraph, count: int, rng: np.random.Generator) -> LutGraph:
     """Put `count` copying nodes on random wires, or after random nodes, for a pass to grow."""
-    first, luts = graph.first_node, graph.luts
-    spots = rng.permutation(len(luts) * (FAN_IN + 1))[:count]
-    chosen = {divmod(spot, FAN_IN + 1) for spot in spots.tolist()}
+    first, luts, slots = graph.first_node, graph.luts, graph.lut_inputs
+    spots = rng.permutation(len(luts) * (slots + 1))[:count]
+    chosen = {divmod(spot, slots + 1) for spot in spots.tolist()}
     grown: list[Lut] = []
     names: dict[int, int] = {}
 
@@ -172,9 +199,9 @@ def with_buffers(graph: LutGraph, count: int, rng: np.random.Generator) -> LutGr
                 inputs[slot] = add(copy_of(signal))
         signal = add(Lut(tuple(inputs), lut.table))
         names[first + index] = (
-            add(copy_of(signal)) if lut.price and (index, FAN_IN) in chosen else signal
+            add(copy_of(signal)) if lut.price and (index, slots) in chosen else signal
         )
-    return LutGraph(first, tuple(grown), tuple(names[signal] for signal in graph.outputs))
+    return LutGraph(first, tuple(grown), tuple(names[signal] for signal in graph.outputs), slots)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -185,7 +212,10 @@ def _compose(table: int, *sources: int) -> int:
     *rest, last = sources
     half = 1 << len(rest)
     mask = (1 << half) - 1
-    return _compose(table & mask, *rest) & ~last | _compose(table >> half & mask, *rest) & last
+    low, high = table & mask, table >> half & mask
+    if low == high or not last:
+        return _compose(low, *rest)
+    return _compose(low, *rest) & ~last | _compose(high, *rest) & last
 
 
 @lru_cache(maxsize=1 << 16)
@@ -196,5 +226,5 @@ def _support(table: int) -> tuple[tuple[int, ...], int]:
         for slot, ones in enumerate(INPUT_TABLES)
         if (table & ones) >> (1 << slot) != table & ~ones
     )
-    sources = [INPUT_TABLES[used.index(slot)] if slot in used else 0 for slot in range(FAN_IN)]
+    sources = [INPUT_TABLES[used.index(slot)] if slot in used else 0 for slot in range(6)]
     return used, _compose(table, *sources)

@@ -1,5 +1,6 @@
 """Rows as points in space, for the parts of training that need distances."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,8 @@ Points = NDArray[np.float32]
 _MOST_AXES = 768
 _MOST_CATEGORIES = 16  # of one field
 _MOST_MARKS = 256
+_MOST_TO_WHITEN = 20_000  # rows
+_WHITENING_FLOOR = 0.3  # of a standardised field's variance
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,12 @@ class RankCoding:
     scales: Floats
 
     @classmethod
-    def of(cls, samples: Samples, importances: Floats) -> Self:
+    def of(cls, samples: Samples, importances: Floats, is_linear: bool = False) -> Self:
+        """`is_linear` keeps each number's own scale, between the ends of its training values."""
         axes: list[_Axis] = []
         for index in np.argsort(-importances, kind="stable").tolist():
             if len(axes) < _MOST_AXES and (importances[index] or not axes):
-                axes += _axes(samples, index)
+                axes += _axes(samples, index, is_linear)
         columns = (axis.places(samples.codes[:, axis.field]) for axis in axes)
         centres, spreads = np.array([(column.mean(), column.std()) for column in columns]).T
         scales = importances[[axis.field for axis in axes]] ** 0.5 + 1e-9
@@ -68,7 +72,19 @@ class RankCoding:
         return np.ascontiguousarray(points.T)
 
 
-def _axes(samples: Samples, index: int) -> list[_Axis]:
+def whitened(samples: Samples, importances: Floats) -> Callable[[Codes], Points]:
+    """A linear coding in which the small differences between related fields stand out."""
+    coding = RankCoding.of(samples, importances, is_linear=True)
+    points = coding(samples.codes[:: len(samples) // _MOST_TO_WHITEN + 1])
+    spreads = points.std(axis=0) + 1e-12
+    variances, directions = np.linalg.eigh((points / spreads).T @ (points / spreads) / len(points))
+    matrix = (directions / np.sqrt(variances + _WHITENING_FLOOR) / spreads[:, None]).astype(
+        np.float32
+    )
+    return lambda codes: coding(codes) @ matrix
+
+
+def _axes(samples: Samples, index: int, is_linear: bool) -> list[_Axis]:
     field = samples.layout.fields[index]
     values, counts = np.unique(samples.codes[:, index], return_counts=True)
     if not isinstance(field, NumberField):
@@ -76,4 +92,6 @@ def _axes(samples: Samples, index: int) -> list[_Axis]:
         return [_Axis(index, code, is_rank=False) for code in common[:, None]]
     gaps = [_Axis(index, values[-1:], is_rank=False)] * int(values[-1] > field.highest_value)
     marks = values[:: -(-len(values) // _MOST_MARKS)]
+    if is_linear and len(values) > 2:
+        marks = values[[0, -1 - len(gaps)]]
     return [_Axis(index, marks, is_rank=True), *gaps]

@@ -12,11 +12,23 @@ import numpy as np
 
 from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices, inner, kernel, look_up
 from din_hw.methods.compact.loss import Loss, RowScores, find_loss_deltas, move_scores
-from din_hw.methods.compact.screen import TABLE_ROWS, Screen, count_sample, rate_candidates
-from din_hw.methods.compact.wiring import FAN_IN, Wiring, connect, fan_in, survey
+from din_hw.methods.compact.screen import Screen, count_sample, rate_candidates
+from din_hw.methods.compact.wiring import (
+    OUT_OF_REACH,
+    Wiring,
+    connect,
+    deepest_input,
+    delay_cells,
+    fan_in,
+    input_delay_cells,
+    survey,
+)
 
+# The uniform random numbers of each visit.
 DRAWS = 4
-"""Uniform random numbers for each visit."""
+_FIRST_WORD, _ACCEPTANCE, _WHETHER_TO_DROP, _INPUTS_TO_DROP = range(DRAWS)
+
+_NO_INPUT = 6  # a slot that no LUT has
 _INPUT_PRICE = 0.05  # in LUTs: an input that does next to nothing is better left free
 
 
@@ -32,6 +44,8 @@ class Rules(NamedTuple):
     depth: int
     sample: int
     """Rows that screen the candidates for an input."""
+    luts_per_stage: int = OUT_OF_REACH
+    """Where flip-flops are priced. A signal that crosses stages then costs logic cells."""
 
 
 class Visit(NamedTuple):
@@ -45,9 +59,9 @@ class Visit(NamedTuple):
     flipped: Indices
 
 
-def make_visit(rows: int, signals: int) -> Visit:
+def make_visit(rows: int, signals: int, lut_inputs: int = 4) -> Visit:
     active, addresses = np.zeros((2, rows + 1), np.int64)
-    return Visit(active, np.zeros(rows + 1), addresses, np.zeros(TABLE_ROWS), np.arange(signals))
+    return Visit(active, np.zeros(rows + 1), addresses, np.zeros(2**lut_inputs), np.arange(signals))
 
 
 @kernel
@@ -67,6 +81,7 @@ def refit_pass(
     inputs, tables, flipped, order = wiring.inputs, wiring.tables, visit.flipped, wiring.order
     nodes_in_all, spare = len(tables) - wiring.first_node, len(values) - 1
     live, room = survey(wiring), rules.room
+    sources = np.empty(inputs.shape[1], np.int64)
     for turn in range(len(nodes)):
         node = nodes[turn]
         is_too_deep = wiring.levels[node] + wiring.heights[node] >= rules.depth
@@ -77,23 +92,23 @@ def refit_pass(
             values[node + nodes_in_all, word] = ~values[node, word]
         for position in range(live):
             n = order[position]
-            a, b, c, d = inputs[n, 0], inputs[n, 1], inputs[n, 2], inputs[n, 3]
-            if flipped[a] + flipped[b] + flipped[c] + flipped[d] != a + b + c + d:
+            is_reached = False
+            for slot in range(len(sources)):
+                sources[slot] = flipped[inputs[n, slot]]
+                is_reached |= sources[slot] != inputs[n, slot]
+            if is_reached:
                 flipped[n] = n + nodes_in_all
-                look_up(
-                    values, flipped[n], tables[n], flipped[a], flipped[b], flipped[c], flipped[d]
-                )
+                look_up(values, flipped[n], tables[n], sources)
         outputs = wiring.outputs
         count = find_loss_deltas(
             loss, rows, values, node, outputs, flipped, visit.active, visit.loss_deltas
         )
-        start = int(draws[turn, 0] * len(words))
+        start = int(draws[turn, _FIRST_WORD] * len(words))
         for place in range(len(screen.words)):
             screen.words[place] = words[(start + place) % len(words)]
         changed, luts = _refit(wiring, values, screen, visit, rules, node, count, room, draws[turn])
         if changed:
-            a, b, c, d = inputs[node, 0], inputs[node, 1], inputs[node, 2], inputs[node, 3]
-            look_up(values, spare, tables[node], a, b, c, d)
+            look_up(values, spare, tables[node], inputs[node])
             for word in range(values.shape[1]):
                 values[spare, word] ^= values[node, word]
             move_scores(loss, rows, values, spare, outputs, flipped)
@@ -102,9 +117,8 @@ def refit_pass(
             flipped_line, flipped[n] = flipped[n], n
             if changed and flipped_line != n:
                 for word in range(values.shape[1]):
-                    values[n, word] ^= (values[n, word] ^ values[flipped_line, word]) & values[
-                        spare, word
-                    ]
+                    moved = values[n, word] ^ values[flipped_line, word]
+                    values[n, word] ^= moved & values[spare, word]
         if changed:
             live, room = survey(wiring), room - luts
 
@@ -123,41 +137,45 @@ def _refit(
 ) -> tuple[bool, int]:
     """Look for better inputs and fit the table. Returns whether it changed, and the LUTs added."""
     inputs, sums = wiring.inputs, visit.sums
-    was = (inputs[node, 0], inputs[node, 1], inputs[node, 2], inputs[node, 3])
+    was, slots = inputs[node].copy(), inputs.shape[1]
+    delays = input_delay_cells(wiring, node, deepest_input(wiring, node), rules.luts_per_stage)
     old_table, old_fan_in = wiring.tables[node], fan_in(inputs, node)
     total_delta = _sort_rows(values, visit, count, was)
-    table = refitted = _best_table(sums, old_table, np.int64(FAN_IN))
-    bar = _least_loss(sums, np.int64(FAN_IN)) - rules.temperature * math.log(1 - draws[1])
+    table = refitted = _best_table(sums, old_table, np.int64(_NO_INPUT))
+    bar = _least_loss(sums, np.int64(_NO_INPUT)) - rules.temperature * math.log(
+        1 - draws[_ACCEPTANCE]
+    )
     luts, unit = 0, total_delta / (rules.sample * (8 if count <= rules.sample else 1))
 
-    cuts = 2 if draws[2] < rules.drop_inputs_rate and old_fan_in > 2 else 0
+    cuts = 2 if draws[_WHETHER_TO_DROP] < rules.drop_inputs_rate and old_fan_in > 2 else 0
     for cut in range(cuts):
-        pair = int(draws[3] * 12)
-        slot = (pair + cut * (1 + pair // FAN_IN)) % FAN_IN
+        pair = int(draws[_INPUTS_TO_DROP] * slots * (slots - 1))
+        slot = (pair + cut * (1 + pair // slots)) % slots
         luts += connect(wiring, node, slot, np.int64(0))
         table = _rewire_rows(values, visit, count, slot, np.int64(0), table)
-    for _ in range(max(1, FAN_IN - fan_in(inputs, node)) if total_delta else 0):
+    for _ in range(max(1, slots - fan_in(inputs, node)) if total_delta else 0):
         count_sample(screen, visit.active, visit.loss_deltas, visit.addresses, count, unit)
         slot, source = _best_move(wiring, values, screen, visit, rules, node, count, unit)
         if source:
             luts += connect(wiring, node, slot, source)
             table = _rewire_rows(values, visit, count, slot, source, table)
-    for slot in range(FAN_IN):
+    for slot in range(slots):
         source = inputs[node, slot]
         if source:
             saved = -connect(wiring, node, slot, np.int64(0))
-            harm = _least_loss(sums, slot) - _least_loss(sums, np.int64(FAN_IN))
+            harm = _least_loss(sums, slot) - _least_loss(sums, np.int64(_NO_INPUT))
             if harm <= rules.price * (saved + _INPUT_PRICE):
                 luts -= saved
                 table = _rewire_rows(values, visit, count, slot, np.int64(0), table)
             else:
                 connect(wiring, node, slot, source)
 
-    spent = rules.price * (luts + _INPUT_PRICE * (fan_in(inputs, node) - old_fan_in))
-    if _least_loss(sums, np.int64(FAN_IN)) + spent <= bar and luts <= max(room, 0):
+    delays -= input_delay_cells(wiring, node, deepest_input(wiring, node), rules.luts_per_stage)
+    spent = rules.price * (luts - delays + _INPUT_PRICE * (fan_in(inputs, node) - old_fan_in))
+    if _least_loss(sums, np.int64(_NO_INPUT)) + spent <= bar and luts <= max(room, 0):
         wiring.tables[node] = table
         return True, luts
-    for slot in range(FAN_IN):
+    for slot in range(slots):
         connect(wiring, node, slot, was[slot])
     wiring.tables[node] = refitted
     return refitted != old_table, 0
@@ -177,11 +195,12 @@ def _best_move(
     """The best other source for any one input: each input's favourite is tried on every row."""
     inputs, readers, charges, levels = wiring.inputs, wiring.readers, wiring.charges, wiring.levels
     words, candidate_losses, flipped = screen.words, screen.candidate_losses, visit.flipped
-    free = FAN_IN - fan_in(inputs, node)
+    slots, per_stage = inputs.shape[1], rules.luts_per_stage
+    free = slots - fan_in(inputs, node)
     deepest = max(rules.depth - wiring.heights[node], levels[node]) - 1
-    a, b, c, d = inputs[node, 0], inputs[node, 1], inputs[node, 2], inputs[node, 3]
+    was = inputs[node].copy()
     best, best_slot, best_source, free_tried = math.inf, 0, 0, False
-    for slot in range(FAN_IN):
+    for slot in range(slots):
         old = inputs[node, slot]
         if (old and free > 1) or (not old and free_tried):
             continue
@@ -189,38 +208,49 @@ def _best_move(
         rate_candidates(screen, slot, free > 1)
         luts = connect(wiring, node, slot, np.int64(0))
         least, source, price = math.inf, 0, rules.price / unit
+        level, delays = deepest_input(wiring, node), 0.0
         for candidate in range(len(candidate_losses)):
             if candidate_losses[candidate] < least:
                 signal = words[candidate >> 6] * WORD + (candidate & 63)
-                candidate_loss = candidate_losses[candidate] + price * charges[signal] * (
-                    readers[signal] == 0
-                )
-                is_new = signal != a and signal != b and signal != c and signal != d and signal > 0
-                is_early = flipped[signal] == signal and levels[signal] <= deepest
-                if candidate_loss < least and is_new and is_early:
-                    least, source = candidate_loss, signal
+                if not signal or flipped[signal] != signal or levels[signal] > deepest:
+                    continue
+                after = max(level, levels[signal])
+                delay = 0.0
+                if after >= per_stage:
+                    delay = input_delay_cells(wiring, node, after, per_stage)
+                    delay += delay_cells(wiring, signal, after, per_stage)
+                cost = charges[signal] * (readers[signal] == 0) + delay
+                if candidate_losses[candidate] + price * cost < least and signal not in was:
+                    least, source, delays = (
+                        candidate_losses[candidate] + price * cost,
+                        signal,
+                        delay,
+                    )
         luts += connect(wiring, node, slot, source)
         connect(wiring, node, slot, old)
         if free > 1:
             return slot, source
-        objective = _trial_loss(values, visit, count, slot, source) + rules.price * luts
+        objective = _trial_loss(values, visit, count, slot, source) + rules.price * (luts + delays)
         if objective < best:
             best, best_slot, best_source = objective, slot, source
     return best_slot, best_source
 
 
 @inner
-def _sort_rows(values: Bits, visit: Visit, count: int, inputs: tuple[int, int, int, int]) -> float:
+def _sort_rows(values: Bits, visit: Visit, count: int, inputs: Indices) -> float:
     """Find each active row's address. Returns the sum of the deltas' sizes."""
     active, loss_deltas, addresses, sums, _ = visit
-    a, b, c, d = inputs
-    for address in range(TABLE_ROWS):
+    a, b, c, d = inputs[0], inputs[1], inputs[2], inputs[3]
+    e, f = (inputs[4], inputs[5]) if len(inputs) > 4 else (0, 0)
+    for address in range(len(sums)):
         sums[address] = 0
     total_delta = 0.0
     for index in range(count):
         word, bit = np.uint64(active[index] >> 6), active[index] & 63
         address = (values[a, word] >> bit & 1) | (values[b, word] >> bit & 1) << 1
         address |= (values[c, word] >> bit & 1) << 2 | (values[d, word] >> bit & 1) << 3
+        if e or f:
+            address |= (values[e, word] >> bit & 1) << 4 | (values[f, word] >> bit & 1) << 5
         addresses[index] = address
         sums[np.uint64(address)] += loss_deltas[index]
         total_delta += abs(loss_deltas[index])
@@ -230,11 +260,11 @@ def _sort_rows(values: Bits, visit: Visit, count: int, inputs: tuple[int, int, i
 @inner
 def _trial_loss(values: Bits, visit: Visit, count: int, slot: int, source: int) -> float:
     active, loss_deltas, addresses, _, _ = visit
-    sums, line = np.zeros(TABLE_ROWS), values[source]
+    sums, line = np.zeros(len(visit.sums)), values[source]
     for index in range(count):
         bit = line[np.uint64(active[index] >> 6)] >> (active[index] & 63) & 1
         sums[np.uint64(addresses[index] & ~(1 << slot) | bit << slot)] += loss_deltas[index]
-    return _least_loss(sums, np.int64(FAN_IN))
+    return _least_loss(sums, np.int64(_NO_INPUT))
 
 
 @inner
@@ -242,21 +272,21 @@ def _rewire_rows(values: Bits, visit: Visit, count: int, slot: int, source: int,
     """Move the rows to their addresses with `source` in `slot`, and return the best table."""
     active, loss_deltas, addresses, sums, _ = visit
     line = values[source]
-    for address in range(TABLE_ROWS):
+    for address in range(len(sums)):
         sums[address] = 0
     for index in range(count):
         bit = line[np.uint64(active[index] >> 6)] >> (active[index] & 63) & 1
         addresses[index] = addresses[index] & ~(1 << slot) | bit << slot
         sums[np.uint64(addresses[index])] += loss_deltas[index]
     # An address with no rows follows its neighbour across the new input.
-    return _best_table(sums, _best_table(sums, table, slot), np.int64(FAN_IN))
+    return _best_table(sums, _best_table(sums, table, slot), np.int64(_NO_INPUT))
 
 
 @inner
 def _least_loss(sums: Floats, ignored: int) -> float:
     """The best table's loss, less that of a table of zeros. It may have to ignore one input."""
-    loss, other = 0.0, (1 << ignored) % TABLE_ROWS
-    for address in range(TABLE_ROWS):
+    loss, other = 0.0, (1 << ignored) % len(sums)
+    for address in range(len(sums)):
         loss += min(0.0, sums[address] + sums[address ^ other])
     return loss / 2
 
@@ -264,8 +294,8 @@ def _least_loss(sums: Floats, ignored: int) -> float:
 @inner
 def _best_table(sums: Floats, table: int, ignored: int) -> int:
     """The table behind `_least_loss`. Where the loss is the same, `table` stands."""
-    best, other = 0, (1 << ignored) % TABLE_ROWS
-    for address in range(TABLE_ROWS):
+    best, other = 0, (1 << ignored) % len(sums)
+    for address in range(len(sums)):
         loss_delta = sums[address] + sums[address ^ other]
         best |= (int(loss_delta < 0) if loss_delta else table >> (address & ~other) & 1) << address
     return best

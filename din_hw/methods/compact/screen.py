@@ -11,9 +11,6 @@ from numpy.typing import NDArray
 
 from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices, add_where, inner
 
-TABLE_ROWS = 16
-SIDES = 2 * TABLE_ROWS
-
 
 class Screen(NamedTuple):
     by_row: Bits
@@ -26,12 +23,13 @@ class Screen(NamedTuple):
     candidate_losses: NDArray[np.float32]
 
 
-def make_screen(by_row: Bits, words: int) -> Screen:
+def make_screen(by_row: Bits, words: int, lut_inputs: int = 4) -> Screen:
+    sides = 2 * 2**lut_inputs
     return Screen(
         by_row,
         np.zeros(words, np.int64),
-        np.zeros((SIDES, words * WORD), np.int16),
-        np.zeros(SIDES, np.int64),
+        np.zeros((sides, words * WORD), np.int16),
+        np.zeros(sides, np.int64),
         np.zeros(words * WORD, np.float32),
     )
 
@@ -48,8 +46,8 @@ def count_sample(
     """Fill the counts from a systematic sample, in which one count stands for a delta of `unit`."""
     by_row, words, counts, totals, _ = screen
     # A list of rows for each side, so that its counters stay in the nearest cache.
-    heads, links = np.empty(SIDES, np.int64), np.empty((count + 1, 3), np.int64)
-    for side in range(SIDES):
+    heads, links = np.empty(len(totals), np.int64), np.empty((count + 1, 3), np.int64)
+    for side in range(len(totals)):
         heads[side], totals[side] = -1, 0
     reach, taken, size, scale = 0.5, 0, 0, 1 / unit
     for index in range(count):
@@ -61,7 +59,7 @@ def count_sample(
         index = links[link, 0]
         side = 2 * addresses[index] + (loss_deltas[index] < 0)
         links[link, 2], heads[side] = heads[side], link
-    for side in range(SIDES):
+    for side in range(len(totals)):
         for candidate in range(counts.shape[1]):
             counts[side, candidate] = 0
         link, start = heads[side], side * counts.shape[1]
@@ -81,7 +79,7 @@ def rate_candidates(screen: Screen, slot: int, look_ahead: bool) -> None:
     _, _, counts, totals, candidate_losses = screen
     for candidate in range(len(candidate_losses)):
         candidate_losses[candidate] = 0
-    for address in range(TABLE_ROWS):
+    for address in range(len(totals) // 2):
         a, b = 2 * address, 2 * (address | 1 << slot)
         zeros, ones = np.float32(totals[a] + totals[b]), np.float32(totals[a + 1] + totals[b + 1])
         if a == b or zeros == 0 or ones == 0:

@@ -10,7 +10,7 @@ from din_hw.methods.compact.lut_graph import Lut, LutGraph, tidy, with_buffers
 from din_hw.methods.compact.refit import DRAWS, Rules, make_visit, refit_pass
 from din_hw.methods.compact.screen import make_screen
 from din_hw.methods.compact.teacher_rows import TeacherRows
-from din_hw.methods.compact.wiring import FAN_IN, Wiring
+from din_hw.methods.compact.wiring import Wiring
 
 _BUFFERS = 0.4  # per node
 _SCREENED_WORDS = 16  # of candidate signals, in one visit
@@ -33,31 +33,37 @@ def improve(
 
     # An output that copies a node is one more place to grow, so it gets a buffer's chance.
     skipped = np.zeros(signals, bool)
-    is_spared = rng.random(len(outputs)) > _BUFFERS / FAN_IN
+    is_spared = rng.random(len(outputs)) > _BUFFERS / graph.lut_inputs
     skipped[outputs] = is_spared & (wiring.inputs[outputs, 0] >= first)
     turns = first + rng.permutation(np.flatnonzero(~skipped[first : first + len(graph.luts)]))
-    screen = make_screen(by_row, min(_SCREENED_WORDS, signals // WORD))
+    screen = make_screen(by_row, min(_SCREENED_WORDS, signals // WORD), graph.lut_inputs)
     order, draws = rng.permutation(signals // WORD), rng.random((len(turns), DRAWS))
-    visit = make_visit(len(by_row), signals)
+    visit = make_visit(len(by_row), signals, graph.lut_inputs)
     refit_pass(wiring, values, loss, rows, screen, visit, rules, turns, order, draws)
 
     live = wiring.order[: np.count_nonzero(wiring.readers[first:])]
-    found = zip(wiring.inputs[live].tolist(), wiring.tables[live].tolist(), strict=True)
+    found = zip(
+        wiring.inputs[live].tolist(), wiring.tables[live].view(np.uint64).tolist(), strict=True
+    )
     luts = [Lut(tuple(inputs), table) for inputs, table in found]
     by_signal = dict(zip(live.tolist(), luts, strict=True))
     work = (len(turns) + 20) * (len(by_row) + 8000) * 1e-8
-    return tidy(first, by_signal, graph.outputs, teacher_rows.pool.expand), rows, work
+    return (
+        tidy(first, by_signal, graph.outputs, teacher_rows.pool.expand, graph.lut_inputs),
+        rows,
+        work,
+    )
 
 
 def lay_out(graph: LutGraph, test_prices: bitsets.Indices) -> Wiring:
     first = graph.first_node
     signals = first + WORD * words_for(len(graph.luts))
-    inputs = np.zeros((signals, FAN_IN), np.int64)
+    inputs = np.zeros((signals, graph.lut_inputs), np.int64)
     tables, prices, readers, charges, levels, heights, order = np.zeros((7, signals), np.int64)
     used = slice(first, first + len(graph.luts))
     inputs[used], tables[used] = graph.arrays()
     prices[:first], prices[used] = test_prices, inputs[used, 1] > 0
-    outputs, stack = np.array(graph.outputs), np.zeros(FAN_IN * signals, np.int64)
+    outputs, stack = np.array(graph.outputs), np.zeros(graph.lut_inputs * signals, np.int64)
     return Wiring(
         inputs, tables, prices, outputs, first, readers, charges, levels, heights, order, stack
     )

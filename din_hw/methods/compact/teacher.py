@@ -5,7 +5,8 @@ thousands of free choices has little to overfit.
 """
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -13,13 +14,15 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from din_hw.data.held_out import folds
 from din_hw.data.samples import Samples
 from din_hw.design.layout import Codes
 from din_hw.methods.compact.bitsets import Floats
-from din_hw.methods.compact.ranks import RankCoding
+from din_hw.methods.compact.ranks import RankCoding, whitened
+from din_hw.model.budget import Oracle
 
 _FEWEST_TO_COMPARE = 100  # rows; with fewer, a held-out part says nothing
 _MOST_TO_COMPARE = 20_000
@@ -34,43 +37,60 @@ _INTERRUPTED = "Training interrupted by user"
 @dataclass(frozen=True)
 class Teacher:
     classes: int
-    members: tuple[tuple[float, Any], ...]
-    """Each scikit-learn classifier with its share of the vote."""
+    probabilities: Oracle
     importances: Floats
     """Of the fields; they sum to 1, unless no field varies."""
 
-    def probabilities(self, codes: Codes) -> Floats:
-        votes = [share * _predict(model, codes, self.classes) for share, model in self.members]
-        return np.sum(votes, axis=0)
 
-
-def train_teacher(samples: Samples, rng: np.random.Generator) -> Teacher:
-    """Forests, boosted trees and a perceptron, mixed as held-out rows suggest."""
+def train_teacher(samples: Samples, rng: np.random.Generator, compares: bool = True) -> Teacher:
+    """Forests, boosted trees and perceptrons, mixed as held-out rows suggest."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "The number of unique classes")
         # The perceptron would swallow Ctrl-C, warn, and leave itself half trained.
         warnings.filterwarnings("error", _INTERRUPTED)
         try:
-            return _train(samples, rng)
+            return _train(samples, int(rng.integers(2**31)), compares)
         except UserWarning as warning:
             if str(warning).startswith(_INTERRUPTED):
                 raise KeyboardInterrupt from None
             raise
 
 
-def _train(samples: Samples, rng: np.random.Generator) -> Teacher:
-    seed = int(rng.integers(2**31))
-    forest = _forest(samples, 1, seed).fit(samples.codes, samples.labels)
-    classes, importances = len(samples.classes), forest.feature_importances_
-    if len(samples) < _FEWEST_TO_COMPARE or not importances.any():
-        return Teacher(classes, ((1.0, forest),), importances)
-    trial = samples.take(rng.permutation(len(samples))[:_MOST_TO_COMPARE])
-    shares = _best_shares(trial, seed)
-    members = [(shares[0], forest)] if shares[0] else []
-    for share, model in zip(shares[1:], _rivals(samples, importances, seed), strict=False):
-        if share:
-            members.append((share, model.fit(samples.codes, samples.labels)))
-    return Teacher(classes, tuple(members), importances)
+def adopt_teacher(samples: Samples, oracle: Oracle, rng: np.random.Generator) -> Teacher:
+    """Someone else's model as the teacher. A forest that copies it tells which fields it reads."""
+    answered = replace(samples, labels=oracle(samples.codes).argmax(axis=1))
+    forest = _fit(_forest(answered, 1, int(rng.integers(2**31))), answered)
+    return Teacher(len(samples.classes), oracle, forest[-1].feature_importances_)
+
+
+def _train(samples: Samples, seed: int, compares: bool) -> Teacher:
+    forest = _fit(_forest(samples, 1, seed), samples)
+    classes, importances = len(samples.classes), forest[-1].feature_importances_
+    members = [(1.0, forest)]
+    if compares and len(samples) >= _FEWEST_TO_COMPARE and importances.any():
+        trial = np.sort(np.random.default_rng(seed).permutation(len(samples))[:_MOST_TO_COMPARE])
+        shares = _best_shares(samples.take(trial), seed)
+        models = zip(shares, [forest, *_rivals(samples, importances, seed)], strict=False)
+        members = [(share, m if m is forest else _fit(m, samples)) for share, m in models if share]
+
+    def probabilities(codes: Codes) -> Floats:
+        return np.sum([share * _predict(model, codes, classes) for share, model in members], axis=0)
+
+    return Teacher(classes, probabilities, importances)
+
+
+def _fit(model: Pipeline, samples: Samples) -> Pipeline:
+    return model.fit(samples.codes, samples.labels)
+
+
+def _coded(coding: Callable[[Codes], Any], model: Any) -> Pipeline:
+    return make_pipeline(FunctionTransformer(coding), model)
+
+
+def _centred(samples: Samples, model: Any) -> Pipeline:
+    """Trees work in float32, in which a large offset would merge neighbouring codes."""
+    origin = samples.codes.min(axis=0)
+    return _coded(lambda codes: codes - origin, model)
 
 
 def _rivals(samples: Samples, importances: Floats, seed: int) -> list[Any]:
@@ -87,6 +107,14 @@ def _rivals(samples: Samples, importances: Floats, seed: int) -> list[Any]:
         max_iter=int(np.clip(300_000 // rows, 15, 40)),
         random_state=seed,
     )
+    smooth = MLPClassifier(
+        (128,),
+        alpha=min(0.3, 64 / rows),
+        batch_size=min(64, rows),
+        learning_rate_init=0.003,
+        max_iter=int(np.clip(min(150_000 // rows, rows // 4), 8, 150)),
+        random_state=seed,
+    )
     boosted = HistGradientBoostingClassifier(
         learning_rate=0.15,
         max_iter=int(np.clip(min(rows // 10, 400 // classes), 20, 160)),
@@ -99,39 +127,42 @@ def _rivals(samples: Samples, importances: Floats, seed: int) -> list[Any]:
     )
     return [
         _forest(samples, 8, seed),
-        make_pipeline(FunctionTransformer(coding), perceptron),
-        *[boosted] * (fields * classes <= _MOST_TO_BOOST and classes <= 32),
+        _coded(coding, perceptron),
+        _coded(whitened(samples, importances), smooth),
+        *[_centred(samples, boosted)] * (fields * classes <= _MOST_TO_BOOST and classes <= 32),
     ]
 
 
-def _forest(samples: Samples, leaf_rows: int, seed: int) -> ExtraTreesClassifier:
+def _forest(samples: Samples, leaf_rows: int, seed: int) -> Pipeline:
     rows, fields = samples.codes.shape
     trees = int(np.clip(rows // 5, 16, 64))
     crowding = rows * len(samples.classes) * trees // (4 * _MOST_LEAF_ENTRIES)
     # Large leaves are for noisy labels, where a split on the wrong field costs the most.
     tried = min(0.3, 16 / fields) if leaf_rows == 1 else min(1.0, 100_000 / rows / fields)
-    return ExtraTreesClassifier(
+    forest = ExtraTreesClassifier(
         trees,
         max_features=max(fields**-0.5, tried),
         min_samples_leaf=leaf_rows + crowding,
         random_state=seed,
     )
+    return _centred(samples, forest)
 
 
 def _best_shares(samples: Samples, seed: int) -> Floats:
     """The members' shares, in quarters, that give the least squared error on held-out rows."""
-    classes, fold = len(samples.classes), np.arange(len(samples)) % _FOLDS
+    classes, turns = len(samples.classes), -(-_HELD_OUT_ENOUGH * _FOLDS // len(samples))
     misses = []
-    for turn in range(min(_FOLDS, -(-_HELD_OUT_ENOUGH * _FOLDS // len(samples)))):
-        held = samples.take(np.flatnonzero(fold == turn))
-        taught = samples.take(np.flatnonzero(fold != turn))
-        forest = _forest(taught, 1, seed).fit(taught.codes, taught.labels)
-        if not forest.feature_importances_.any():
+    for parts in folds(samples, _FOLDS, np.random.default_rng(seed))[:turns]:
+        taught, held = map(samples.take, parts)
+        forest = _fit(_forest(taught, 1, seed), taught)
+        if not forest[-1].feature_importances_.any():
             return np.ones(1)
-        others = _rivals(taught, forest.feature_importances_, seed)
-        models = [forest, *(model.fit(taught.codes, taught.labels) for model in others)]
+        others = _rivals(taught, forest[-1].feature_importances_, seed)
+        models = [forest, *(_fit(model, taught) for model in others)]
         truth = np.eye(classes)[held.labels]
         misses.append([(_predict(m, held.codes, classes) - truth).ravel() for m in models])
+    if not misses:
+        return np.ones(1)
     by_model = np.concatenate(misses, axis=1)
     products, count = by_model @ by_model.T, len(by_model)
     mixes = [

@@ -9,7 +9,7 @@ from din_hw.data.samples import Samples
 from din_hw.design.layout import Codes, NumberField
 from din_hw.methods.compact import bitsets
 from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices
-from din_hw.methods.compact.input_tests import InputTestPool, choose_input_tests
+from din_hw.methods.compact.input_tests import InputTestPool
 from din_hw.methods.compact.out_of_range import find_extensions
 from din_hw.methods.compact.ranks import Points, RankCoding
 from din_hw.methods.compact.teacher import Teacher
@@ -19,6 +19,9 @@ _NEIGHBOURHOOD = 8192  # rows among which neighbours are sought, to keep the tim
 _CHUNK_CELLS = 1 << 21
 _REAL_SHARE = 0.05  # besides each training row once
 _JITTER = 0.7  # of the distance between a row and its partner
+_PARTNERS = 3
+_ALONG_SHARE = 0.5
+_ALONG_STEP = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class TeacherRows:
     """Rows in random order, a whole number of words of them."""
 
     pool: InputTestPool
+    classes: int
     by_test: Bits
     by_row: Bits
     labels: Indices
@@ -39,10 +43,16 @@ class TeacherRows:
 
 
 def make_teacher_rows(
-    samples: Samples, teacher: Teacher, class_weights: Floats, words: int, rng: np.random.Generator
+    samples: Samples,
+    teacher: Teacher,
+    pool: InputTestPool,
+    class_weights: Floats,
+    words: int,
+    rng: np.random.Generator,
+    reads_raw_bits: bool = True,
 ) -> TeacherRows:
     """Each class is drawn as often as its weight asks."""
-    pool, count = choose_input_tests(samples, teacher.importances), words * WORD
+    count = words * WORD
     row_weights = class_weights[samples.labels]
     # Systematic sampling uses every row equally often.
     marks = (np.arange(count) + 0.5) * row_weights.sum() / count
@@ -51,7 +61,7 @@ def make_teacher_rows(
     is_real[np.unique(origins, return_index=True)[1]] = True
     neighbours = _neighbours(RankCoding.of(samples, teacher.importances)(samples.codes), rng)
     known = teacher.probabilities(samples.codes)
-    extensions = find_extensions(samples, teacher.importances)
+    extensions = find_extensions(samples, teacher.importances) if reads_raw_bits else []
 
     by_test = np.empty((len(pool), words), np.int64)
     labels, weights = np.empty(count, np.int64), np.empty(count)
@@ -63,8 +73,8 @@ def make_teacher_rows(
         made_up = np.flatnonzero(~is_real[part])
         if len(made_up):
             sources = origins[part][made_up]
-            partners = neighbours[sources, rng.integers(neighbours.shape[1], size=len(sources))]
-            blends = _blend(samples, sources, partners, rng)
+            choices = rng.integers(neighbours.shape[1], size=(_PARTNERS, len(sources)))
+            blends = _blend(samples, sources, neighbours[sources, choices], rng)
             for extension in extensions:
                 extension.stretch(blends, rng)
             codes[made_up], gains[made_up] = blends, teacher.probabilities(blends)
@@ -78,7 +88,7 @@ def make_teacher_rows(
     bitsets.transpose(by_test, by_row, 0, len(pool) // WORD)
     # A LUT must put right a fraction of a training row, and more where the teacher is unsure.
     least_lut_price = (0.03 + teacher_error / 2) / len(samples)
-    return TeacherRows(pool, by_test, by_row, labels, weights, least_lut_price)
+    return TeacherRows(pool, teacher.classes, by_test, by_row, labels, weights, least_lut_price)
 
 
 def _neighbours(points: Points, rng: np.random.Generator) -> Indices:
@@ -96,13 +106,21 @@ def _blend(samples: Samples, rows: Indices, partners: Indices, rng: np.random.Ge
     """Each field from a row or its partner; numbers move by about the distance between the two.
 
     This is close to MUNGE (Buciluă, Caruana and Niculescu-Mizil, "Model Compression", 2006).
+    That parts fields which move together, so some rows move along the lines to their partners.
     """
     fields = samples.layout.fields
-    own, other = samples.codes[rows], samples.codes[partners]
+    own, other = samples.codes[rows], samples.codes[partners[0]]
     codes = np.where(rng.random(own.shape, np.float32) < 0.5, other, own)
     highest = np.array([field.highest_value for field in fields])
     is_number = np.array([isinstance(field, NumberField) for field in fields])
     spread = (own - other) * (is_number & (np.maximum(own, other) <= highest))
-    moved = codes + np.rint(_JITTER * spread * rng.standard_normal(own.shape, np.float32))
-    moved = moved.clip([field.lowest for field in fields], highest).astype(np.int64)
-    return np.where(spread != 0, moved, codes)
+    moved = codes + _JITTER * spread * rng.standard_normal(own.shape, np.float32)
+    along = np.flatnonzero(rng.random(len(rows)) < _ALONG_SHARE)
+    moved[along] = codes[along] = own = own[along]
+    for other in samples.codes[partners[:, along]]:
+        distance = (other - own) * (is_number & (np.maximum(own, other) <= highest))
+        moved[along] += distance * _ALONG_STEP * rng.standard_normal((len(along), 1))
+    is_moved = is_number & (codes <= highest)
+    return np.where(
+        is_moved, np.rint(moved).clip([field.lowest for field in fields], highest), codes
+    ).astype(np.int64)

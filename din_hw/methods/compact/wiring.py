@@ -6,7 +6,6 @@ import numpy as np
 
 from din_hw.methods.compact.bitsets import Indices, inner
 
-FAN_IN = 4
 OUT_OF_REACH = 1 << 20
 
 
@@ -45,19 +44,19 @@ def survey(wiring: Wiring) -> int:
         stack[0], depth = output, 1
         while depth and levels[output] == OUT_OF_REACH:
             node, level = stack[depth - 1], 0
-            for slot in range(FAN_IN):
+            for slot in range(inputs.shape[1]):
                 if levels[inputs[node, slot]] > level:
                     level, stack[depth] = levels[inputs[node, slot]], inputs[node, slot]
             if level == OUT_OF_REACH:
                 depth += 1
                 continue
-            for slot in range(FAN_IN):
+            for slot in range(inputs.shape[1]):
                 readers[inputs[node, slot]] += 1
             levels[node], order[live] = level + prices[node], node
             live, depth = live + 1, depth - 1
     for position in range(live):
         early, late = order[position], order[live - 1 - position]
-        for slot in range(FAN_IN):
+        for slot in range(inputs.shape[1]):
             source = inputs[early, slot]
             charges[early] += charges[source] * (readers[source] == 1)
             source = inputs[late, slot]
@@ -76,7 +75,7 @@ def _add_readers(wiring: Wiring, signal: int, step: int) -> int:
         readers[signal] += step
         if readers[signal] == (step > 0):
             luts += step * prices[signal]
-            for slot in range(FAN_IN):
+            for slot in range(inputs.shape[1]):
                 stack[depth] = inputs[signal, slot]
                 depth += stack[depth] > 0
     return luts
@@ -96,6 +95,33 @@ def connect(wiring: Wiring, node: int, slot: int, source: int) -> int:
 @inner
 def fan_in(inputs: Indices, node: int) -> int:
     used = 0
-    for slot in range(FAN_IN):
+    for slot in range(inputs.shape[1]):
         used += inputs[node, slot] != 0
     return used
+
+
+@inner
+def delay_cells(wiring: Wiring, source: int, level: int, luts_per_stage: int) -> float:
+    """One reader's share of the flip-flops that bring `source` to a LUT after `level` others.
+
+    The first flip-flop after a LUT shares its logic cell.
+    """
+    own = wiring.levels[source]
+    late = level // luts_per_stage - (own + luts_per_stage - 1) // luts_per_stage
+    return max(late, 0) / max(wiring.readers[source], 1) * (source > 0)
+
+
+@inner
+def deepest_input(wiring: Wiring, node: int) -> int:
+    level = 0
+    for source in wiring.inputs[node]:
+        level = max(level, wiring.levels[source])
+    return level
+
+
+@inner
+def input_delay_cells(wiring: Wiring, node: int, level: int, luts_per_stage: int) -> float:
+    total = 0.0
+    for source in wiring.inputs[node]:
+        total += delay_cells(wiring, source, level, luts_per_stage)
+    return total

@@ -1,0 +1,39 @@
+"""How long a search runs. Work is counted, never timed, so every machine gives the same model."""
+
+from dataclasses import dataclass
+
+from din_hw.data.samples import Samples
+
+_USUAL_LUTS = 512  # larger networks get more teacher rows and more work
+_USUAL_WORK = 14.0
+_MOST_WORK = 600.0
+_USUAL_ROWS = 240_000
+_MOST_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    work_factor: float
+    row_factor: float
+    is_thorough: bool
+    """Whether teachers are compared, and a trial is synthesised to correct the estimate."""
+
+    def teacher_rows(self, samples: Samples, budget: int) -> int:
+        rows, fields = samples.codes.shape
+        most = min(_USUAL_ROWS, 100_000_000 // fields) * max(1, budget / _USUAL_LUTS)
+        usual = min(most, _MOST_ROWS, rows * min(200, 16 + rows // 4))
+        return max(rows, int(usual * self.row_factor))
+
+    def work(self, samples: Samples, budget: int) -> float:
+        """Small tables have little to teach, and neither do long ones of a few different rows."""
+        size = max(1, min(budget, len(samples) / 4) / _USUAL_LUTS)
+        rows = 4 * len({row.tobytes() for row in samples.codes[:: len(samples) // 10_000 + 1]})
+        share = min(1, min(rows, len(samples)) / 1200) ** 1.5
+        return self.work_factor * min(_MOST_WORK, _USUAL_WORK * share * size**1.6)
+
+
+EFFORTS = {
+    "quick": Effort(0.06, 0.12, is_thorough=False),
+    "normal": Effort(1, 1, is_thorough=True),
+    "high": Effort(5, 2, is_thorough=True),
+}

@@ -1,0 +1,98 @@
+"""Holding the budgets: the search prices by estimate, and a meter has the last word."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from din_hw.base.errors import CheckError
+from din_hw.methods.compact.anneal import ENDING, Candidate, Run, count_luts, error
+from din_hw.methods.compact.emit import CompactFit, Emitter
+from din_hw.methods.compact.head_choice import candidate_heads, finish, long_search, try_heads
+from din_hw.methods.compact.teacher_rows import TeacherRows
+from din_hw.model.budget import Fabric, Meter
+
+_WASTE = 0.06  # of the budget: if synthesis leaves more unspent, the search goes on
+_FEWEST_TO_CALIBRATE = 48  # LUTs; the estimate of a smaller network is off by one or two
+
+
+@dataclass(frozen=True)
+class Search:
+    """A network of None stands for the constant core, which needs no LUT."""
+
+    teacher_rows: TeacherRows
+    emitter: Emitter
+    meter: Meter | None
+    work: float
+    is_thorough: bool
+    rng: np.random.Generator
+
+    def run(self, area: int, useful: int) -> tuple[Candidate | None, CompactFit]:
+        """The best network within `area` and every other budget, of at most `useful` LUTs."""
+        budget = min(area - self._fabric.overhead, useful)
+        network = self._hold_to(area, self._afresh(budget, self.is_thorough and budget < useful))
+        fit = self._fit(network)
+        if self.meter is None:
+            return network, fit
+        if design := self.meter.clocked(fit.design, self._fabric):
+            return network, replace(fit, design=design)
+        tried = self._fabric.luts_per_stage or 1
+        shorter = self._fabric._replace(luts_per_stage=tried - 1 - tried // 8)
+        teacher_rows = replace(self.teacher_rows, pool=self.teacher_rows.pool.within(shorter))
+        emitter = replace(self.emitter, teacher_rows=teacher_rows)
+        return replace(self, teacher_rows=teacher_rows, emitter=emitter).run(area, useful)
+
+    @property
+    def _fabric(self) -> Fabric:
+        return self.teacher_rows.pool.fabric
+
+    def _fit(self, network: Candidate | None) -> CompactFit:
+        fit = self.emitter.fit(network)
+        if self.meter is None:
+            return fit
+        return replace(fit, design=self.meter.timed(fit.design, self._fabric))
+
+    def _excess(self, network: Candidate | None) -> int | None:
+        return self.meter.excess(self._fit(network).design) if self.meter else None
+
+    def _afresh(self, budget: int, calibrates: bool = False) -> Candidate | None:
+        heads = candidate_heads(self.teacher_rows.classes, budget, self._fabric)
+        if not heads:
+            return None
+        trials = try_heads(self.teacher_rows, heads, budget, self.work, self.rng)
+        winner = trials[0].best
+        luts = count_luts(self.teacher_rows, winner)
+        is_tight = budget >= _FEWEST_TO_CALIBRATE and luts >= (1 - _WASTE) * budget
+        if calibrates and is_tight and (excess := self._excess(winner)) is not None:
+            budget = max(winner.head.price, luts - excess - budget // 128)
+        return long_search(trials, budget, self.work, self.rng)
+
+    def _hold_to(self, area: int, network: Candidate | None) -> Candidate | None:
+        """Grow once if the estimate was too high; then shrink, by ever more, until it fits."""
+        excess = self._excess(network)
+        fallback = None
+        if network and excess is not None and self.is_thorough and -excess > _WASTE * area + 1:
+            luts = count_luts(self.teacher_rows, network)
+            if network.lut_price > self.teacher_rows.least_lut_price:
+                fallback, network = network, self._grow(network, luts - excess * 3 // 4)
+        margin = 0 if self.is_thorough else area // 64
+        while (excess := self._excess(network) or 0) > 0:
+            if network is None:
+                raise CheckError(
+                    f"the budget cannot hold: even a core that gives one answer needs {excess} more"
+                )
+            luts = count_luts(self.teacher_rows, network)
+            network = self._shrink(network, luts * area // (area + excess) - margin)
+            margin = 2 * margin + 1
+        found = [candidate for candidate in (network, fallback) if candidate]
+        return min(found, key=lambda candidate: error(self.teacher_rows, candidate), default=None)
+
+    def _grow(self, network: Candidate, budget: int) -> Candidate:
+        cheaper = replace(network, lut_price=network.lut_price / 2)
+        run = Run(self.teacher_rows, cheaper, budget, self.work / 3, self.rng, start=0.5)
+        return finish([run], "Spending the rest of the budget")[0].best
+
+    def _shrink(self, network: Candidate, budget: int) -> Candidate | None:
+        if budget < network.head.price:
+            return self._afresh(budget)
+        run = Run(self.teacher_rows, network, budget, self.work / 8, self.rng, ENDING)
+        return finish([run], "Fitting the budget")[0].best

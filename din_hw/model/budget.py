@@ -1,0 +1,49 @@
+"""What the compact search is told from outside: of the part, of costs there, and by a teacher."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from din_hw.design.graph import Design
+from din_hw.design.layout import Codes
+
+Oracle = Callable[[Codes], NDArray[np.float64]]
+"""A teacher's answers: for each row, each class's probability."""
+
+
+class Fabric(NamedTuple):
+    """The part and the timing, as the few numbers that the search prices by."""
+
+    lut_inputs: int = 4
+    prices_registers: bool = False
+    """Whether the budget is in logic cells, of which a flip-flop on its own takes one."""
+    luts_per_stage: int | None = None
+    """What the clock allows. None if no clock is asked for."""
+    max_latency: int | None = None
+    overhead: int = 0
+    """About how much of the area goes to what is neither network nor head."""
+
+
+LUT4S = Fabric()
+"""An iCE40, of which only the LUTs count."""
+
+
+class Meter(Protocol):
+    """Judges designs against a budget. `rtl_gen` has the one that synthesises and routes."""
+
+    def fabric(self) -> Fabric:
+        """Where the search starts."""
+
+    def timed(self, design: Design, fabric: Fabric) -> Design:
+        """The design with the pipeline stages that the budget calls for."""
+
+    def excess(self, design: Design) -> int | None:
+        """The LUTs or logic cells past the budget, negative if some are left. None if unknown."""
+
+    def clocked(self, design: Design, fabric: Fabric) -> Design | None:
+        """The design in the fewest stages that meet the clock, or None if it needs shorter ones.
+
+        A `CheckError` says that no shorter ones can help.
+        """

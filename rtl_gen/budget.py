@@ -1,0 +1,160 @@
+"""Judging a compact design against its budgets, by Yosys and nextpnr."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from din_hw.base.errors import CheckError, InputError
+from din_hw.base.messages import counted
+from din_hw.design.graph import Design
+from din_hw.design.timing import Timing
+from din_hw.model.budget import Fabric
+from din_hw.model.settings import CompactSettings
+from rtl_gen.core.core import Core
+from rtl_gen.plan.schedule import network_depth, schedule
+from rtl_gen.synthesis import Synthesis, synthesise_core, synthesise_luts
+from rtl_gen.tools.devices import Device, find_device
+
+_USUAL_DEPTH = 6  # LUTs in a stage where no clock is asked for: over 100 MHz on an HX8K
+_DEEPEST = 1024
+_FIXED_CELLS = 3  # the valid bits, and the constants that nextpnr adds
+
+
+@dataclass
+class BudgetMeter:
+    """Area and latency are the plain core's. The clock must hold for the `delivered` one too."""
+
+    settings: CompactSettings
+    synthesises: bool = True
+    delivered: dict[str, Any] = field(default_factory=dict)
+    """Core options."""
+    _results: dict[tuple[object, ...], Synthesis] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        settings, device = self.settings, self.device
+        if device.family.placer is None and (settings.max_cells or settings.clock):
+            raise InputError(
+                f"--max-cells and --clock need a placer, and there is no open one for"
+                f" {device.name}: use --max-luts, and --max-latency if you need it"
+            )
+        if settings.clock and settings.clock > device.top_mhz:
+            raise InputError(
+                f"--clock {settings.clock:g} cannot hold on {device.name}, where one LUT between"
+                f" two registers reaches about {device.top_mhz:.0f} MHz"
+            )
+
+    @property
+    def device(self) -> Device:
+        return find_device(self.settings.device)
+
+    def fabric(self) -> Fabric:
+        settings, device = self.settings, self.device
+        depth = device.luts_per_period(settings.clock) if settings.clock else None
+        lut_inputs = device.family.lut_inputs
+        in_cells = settings.max_cells is not None
+        overhead = _FIXED_CELLS + settings.area // 64 if in_cells else 0
+        return Fabric(lut_inputs, in_cells, depth, settings.max_latency, overhead)
+
+    def timed(self, design: Design, fabric: Fabric) -> Design:
+        depth, most = fabric.luts_per_stage, fabric.max_latency
+        if not (depth or most or fabric.prices_registers or fabric.lut_inputs != 4):
+            return design
+        # Without a clock to meet, the network is one stage: its registers then cost no cell.
+        depth = depth or max(_USUAL_DEPTH, network_depth(design, fabric.lut_inputs))
+        while most and _latency(_retimed(design, fabric.lut_inputs, depth)) > most:
+            depth += 1 + depth // 8
+        return _retimed(design, fabric.lut_inputs, depth)
+
+    def excess(self, design: Design) -> int | None:
+        if not self.synthesises:
+            return None
+        return max(use["used"] - use["limit"] for use in self._area(design).values())
+
+    def clocked(self, design: Design, fabric: Fabric) -> Design | None:
+        clock, timing = self.settings.clock, design.timing
+        if not (clock and timing and self.synthesises):
+            return design
+        if (reached := self._fmax(design)) < clock:
+            most = self.settings.max_latency
+            if fabric.luts_per_stage == 1:
+                raise CheckError(
+                    f"--clock {clock:g} does not hold on {self.device.name}: the best core reached"
+                    f" {reached:g} MHz in {counted(_latency(design), 'cycle')}. Lower it"
+                    + ", or raise --max-latency"
+                    * bool(most)
+                )
+            return None
+        while longer := _with_fewer_stages(design):
+            if (self.excess(longer) or 0) > 0 or self._fmax(longer) < clock:
+                break
+            design = longer
+        return design
+
+    def use(self, design: Design) -> dict[str, dict[str, Any]]:
+        """Each budget's `limit`, and what the design has `used` of it, by the option's name."""
+        settings, use = self.settings, self._area(design)
+        if settings.max_latency:
+            use["max_latency"] = {"limit": settings.max_latency, "used": _latency(design)}
+        if settings.clock:
+            use["clock"] = {"limit": settings.clock, "used": self._fmax(design)}
+        return use
+
+    def lut_cost(self, design: Design) -> int:
+        return _lut_cost(self._synthesis(Core(design, interface="plain"), route=False))
+
+    def _area(self, design: Design) -> dict[str, dict[str, Any]]:
+        settings, use = self.settings, {}
+        if settings.max_luts:
+            use["max_luts"] = {"limit": settings.max_luts, "used": self.lut_cost(design)}
+        if settings.max_cells:
+            area = self._synthesis(Core(design, interface="plain"), route=False)
+            assert area.logic_cells is not None
+            use["max_cells"] = {"limit": settings.max_cells, "used": area.logic_cells}
+        return use
+
+    def _fmax(self, design: Design) -> float:
+        reached = []
+        for options in ({"interface": "plain"}, self.delivered or {"interface": "plain"}):
+            result = self._synthesis(Core(design, **options), route=True)
+            if result.fmax_mhz is None:
+                raise CheckError(f"--clock cannot be checked, since the core {result.note}")
+            reached.append(result.fmax_mhz)
+            if result.fmax_mhz < (self.settings.clock or 0):
+                break
+        return min(reached)
+
+    def _synthesis(self, core: Core, route: bool) -> Synthesis:
+        key = (core.design.fingerprint, route, *core.options.values())
+        if key not in self._results:
+            if route or self.settings.max_cells:
+                self._results[key] = synthesise_core(core, self.device.name, route=route)
+            else:
+                self._results[key] = synthesise_luts(core, self.device.name)
+        return self._results[key]
+
+
+def lut_cost(design: Design) -> int:
+    """What `--max-luts` bounds on the default part."""
+    return BudgetMeter(CompactSettings()).lut_cost(design)
+
+
+def _lut_cost(area: Synthesis) -> int:
+    """An iCE40's carry takes a logic cell even without its LUT."""
+    return max(area.luts, area.carry_cells)
+
+
+def _retimed(design: Design, lut_inputs: int, depth: int) -> Design:
+    timing = Timing(lut_inputs=lut_inputs, luts_per_stage=min(depth, _DEEPEST))
+    return design.model_copy(update={"timing": timing})
+
+
+def _latency(design: Design) -> int:
+    return schedule(design).latency
+
+
+def _with_fewer_stages(design: Design) -> Design | None:
+    """The design with the shortest stages that save a cycle."""
+    assert design.timing is not None
+    timing, latency = design.timing, _latency(design)
+    depths = range(timing.luts_per_stage + 1, _DEEPEST if latency > 1 else 0)
+    longer = (_retimed(design, timing.lut_inputs, depth) for depth in depths)
+    return next((other for other in longer if _latency(other) < latency), None)
