@@ -36,9 +36,7 @@ Row = tuple[str, str, str]
 
 class Cost(NamedTuple):
     seconds: float
-    """Of CPU time, child processes included."""
-    user_seconds: float
-    """The same without the kernel's share, which is mostly the first touch of new memory."""
+    """Of CPU time, with the kernel's share and child processes."""
     added_bytes: int
     peak_bytes: int
 
@@ -46,11 +44,6 @@ class Cost(NamedTuple):
 def cpu_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
-
-
-def user_seconds() -> float:
-    whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    return sum(resource.getrusage(who).ru_utime for who in whose)
 
 
 def table(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
@@ -111,12 +104,12 @@ def _measure_here(prepare: Callable[..., Work], rows: int, columns: int) -> Cost
         work = prepare(rows, columns, Path(scratch))
         Path("/proc/self/clear_refs").write_text("5")  # Linux: forget the peak so far
         held = psutil.Process().memory_info().rss
-        start, user_start = cpu_seconds(), user_seconds()
+        start = cpu_seconds()
         work()
-        seconds = cpu_seconds() - start, user_seconds() - user_start
+        seconds = cpu_seconds() - start
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     peak = 1024 * int(status["VmHWM"].split()[0])
-    return Cost(*seconds, peak - held, peak)
+    return Cost(seconds, peak - held, peak)
 
 
 def measure(prepare: Callable[..., Work], rows: int, columns: int) -> Cost:
@@ -188,10 +181,7 @@ def scaling() -> Iterator[Row]:
         for what, shape in (("rows", (10 * rows, columns)), ("columns", (rows, 10 * columns))):
             cost = least_of_three(prepare, *shape)
             ratio = Cost(*np.divide(cost, base))
-            figure = (
-                f"time {ratio.user_seconds:.1f}× ({ratio.seconds:.1f}× with the kernel's),"
-                f" added memory {ratio.added_bytes:.1f}×"
-            )
+            figure = f"time {ratio.seconds:.1f}×, added memory {ratio.added_bytes:.1f}×"
             yield f"Ten times the {what}, {prepare.__name__}", figure, "12× or less"
 
 

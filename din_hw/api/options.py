@@ -41,14 +41,16 @@ class DataOptions:
     @classmethod
     def take(cls, options: dict[str, Any]) -> Self:
         options["inputs"] = options.pop("input", options.get("inputs"))
-        like = options.pop("inputs_like", None)
+        reading, like = take(ReadOptions, options), options.pop("inputs_like", None)
         if like is not None:
-            like = (like if isinstance(like, Model) else Model.load(like)).design.layout
+            earlier = like if isinstance(like, Model) else Model.load(like)
+            like = earlier.design.layout
+            reading = earlier.reading.with_gaps(reading) if earlier.reading else reading
         wanted = take(TargetOptions, dict(options))  # a copy, since the settings need them too
         columns = take(ColumnOptions, options)
         if columns.window:
             options["method"] = options.get("method") or "compact"
-        return cls(take(ReadOptions, options), columns, like, wanted)
+        return cls(reading, columns, like, wanted)
 
     def training(self, data: Any, target: Target | None = None) -> Training:
         return load_training(data, self.reading, self.columns, self.like, target, self.wanted)

@@ -19,7 +19,8 @@ def test_there_is_a_file_for_each_method():
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_released_file_gives_its_recorded_answers(din, path):
-    rows = path.with_name("rows.csv")
+    rows = path.with_name(path.name.replace("model.json", "rows.csv"))
+    rows = rows if rows.exists() else path.with_name("rows.csv")
     recorded = json.loads(path.with_name(path.name.replace("model", "answers")).read_text())
     assert Model.load(path).design.fingerprint == recorded["fingerprint"]
     assert din("encode", path, rows, "--json").json["words"] == recorded["words"]
