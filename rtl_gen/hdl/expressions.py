@@ -114,13 +114,19 @@ class Expressions:
                 ends = {end for a in cell.assignments for end in (a.start, a.start + len(a.value))}
                 cuts = sorted({low, high} | {end for end in ends if low < end < high})
                 return join([self._assigned(cell, *span) for span in pairwise(cuts)])
-            case nir.Part() if not cell.value_signed:
-                return self._selected(cell, low, width, len(cell.offset))
+            case nir.Part():
+                fill = cell.value[-1] if cell.value_signed else nir.Net.from_const(0)
+                return self._window(cell.value, fill, range(low, high), cell.offset, cell.stride)
         raise NotImplementedError(f"the HDL writers do not know {cell!r}")
 
     def _operator(self, operator: str, inputs: Sequence[Nets], span: slice) -> Expression:
         if operator == "m":
             return mux(self.of(inputs[0]), self.of(inputs[1][span]), self.of(inputs[2][span]))
+        if operator in ("<<", "u>>", "s>>"):
+            value, amount = inputs
+            fill = value[-1] if operator == "s>>" else nir.Net.from_const(0)
+            stride = -1 if operator == "<<" else 1
+            return self._window(value, fill, range(span.start, span.stop), amount, stride)
         if operator in _REDUCTIONS:
             if len(inputs[0]) > 1:
                 return Operation(_REDUCTIONS[operator], [self.of(inputs[0])], 1)
@@ -165,13 +171,18 @@ class Expressions:
                 value = mux(self.of([step.cond]), given, value)
         return value
 
-    def _selected(self, cell: nir.Part, low: int, width: int, offset_bits: int) -> Expression:
-        """A tree of multiplexers on the low `offset_bits`. Bits past the end are zero."""
-        if not offset_bits or low >= len(cell.value):
-            return self.of([*cell.value[low : low + width], *nir.Value.zeros(width)][:width])
-        bit = offset_bits - 1
-        halves = (self._selected(cell, at, width, bit) for at in (low + (cell.stride << bit), low))
-        return mux(self.of([cell.offset[bit]]), *halves)
+    def _window(
+        self, value: Nets, fill: nir.Net, bits: range, offset: Nets, stride: int
+    ) -> Expression:
+        """`bits` of `value`, moved by `offset` strides: a tree of multiplexers."""
+        is_outside = bits.start >= len(value) if stride > 0 else bits.stop <= 0
+        if not offset or is_outside:
+            return self.of([value[bit] if 0 <= bit < len(value) else fill for bit in bits])
+        *lower, top = offset
+        step = stride << len(lower)
+        moved = range(bits.start + step, bits.stop + step)
+        halves = (self._window(value, fill, half, lower, stride) for half in (moved, bits))
+        return mux(self.of([top]), *halves)
 
 
 def _continues(last: Bits | nir.Net, following: Bits | nir.Net, is_repeated: bool) -> bool:

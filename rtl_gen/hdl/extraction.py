@@ -182,11 +182,12 @@ class _Walk:
     def add_access(
         self, memory: Memory, cell: nir.SyncWritePort | nir.SyncReadPort, data: Bits | None
     ) -> None:
-        word = Word(memory, self.expressions.of(cell.addr), memory.width)
+        word = Word(memory, self.expressions.of(cell.addr or nir.Value.zeros(1)), memory.width)
         if data and not cell.transparent_for:
             data.wire.is_register = True
             enable, assignment = cell.en, Assignment(data, word)
         elif not data and len(set(cell.en)) == 1:
+            memory.is_written = True
             enable, assignment = cell.en[0], Assignment(word, self.expressions.of(cell.data))
         else:
             raise NotImplementedError("the HDL writers know no transparent or partial access")

@@ -29,6 +29,7 @@ class Memory:
     name: str
     width: int
     contents: tuple[int, ...]
+    is_written: bool = False
 
 
 @dataclass(frozen=True)

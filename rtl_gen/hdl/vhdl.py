@@ -84,12 +84,11 @@ def _declarations(module: Module) -> Iterator[str]:
 
 
 def _memory(memory: Memory) -> Iterator[str]:
-    """It is filled up to a power of two, since an address past the end would stop a simulation."""
-    name, depth = vhdl_name(memory.name), 2 ** (len(memory.contents) - 1).bit_length()
-    words = [literal(word, memory.width) for word in memory.contents]
-    words += [literal(0, memory.width)] * (depth - len(words))
-    yield f"{INDENT}type {name}_words is array (0 to {depth - 1}) of {type_name(memory.width)};"
-    yield from wrapped(f"signal {name} : {name}_words := ({', '.join(words)});")
+    name, last = vhdl_name(memory.name), len(memory.contents) - 1
+    words = "0 => " * (not last) + ", ".join(literal(w, memory.width) for w in memory.contents)
+    kind = "signal" if memory.is_written else "constant"
+    yield f"{INDENT}type {name}_words is array (0 to {last}) of {type_name(memory.width)};"
+    yield from wrapped(f"{kind} {name} : {name}_words := ({words});")
 
 
 def _instances(module: Module) -> Iterator[str]:
@@ -118,14 +117,29 @@ def _clocked(module: Module) -> Iterator[str]:
 def _statements(block: Sequence[Statement], depth: int) -> Iterator[str]:
     for statement in block:
         if isinstance(statement, Assignment):
-            target, value = _expression(statement.target), _expression(statement.value)
-            yield from wrapped(f"{target} <= {value};", depth)
+            yield from _sequential(statement, depth)
             continue
         for index, (condition, body) in enumerate(statement.branches):
             test = f"{'elsif' if index else 'if'} {_test(condition)} then" if condition else "else"
             yield from wrapped(test, depth)
             yield from _statements(body, depth + 1)
         yield f"{INDENT * depth}end if;"
+
+
+def _sequential(assignment: Assignment, depth: int) -> list[str]:
+    sides = assignment.target, assignment.value
+    lines = wrapped("{} <= {};".format(*map(_expression, sides)), depth)
+    for side in sides:
+        if isinstance(side, Word) and (words := len(side.memory.contents)) < 2**side.address.width:
+            # An address past the end, whose word nothing may rely on, would stop a simulation.
+            guard = f"if {_number(side.address)} < {words} then"
+            return [*_only_simulated(guard, depth), *lines, *_only_simulated("end if;", depth)]
+    return lines
+
+
+def _only_simulated(text: str, depth: int) -> list[str]:
+    lines = "-- pragma translate_off", text, "-- pragma translate_on"
+    return [INDENT * depth + line for line in lines]
 
 
 def _concurrent(assignment: Assignment) -> str:

@@ -1,5 +1,6 @@
 """GHDL, which comes from the system: conda-forge and PyPI have no build of it to fetch."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,4 +24,6 @@ def find_ghdl() -> tuple[Path, str]:
 def vhdl_as_verilog(sources: Iterable[str], top: str, folder: Path) -> str:
     """GHDL's netlist of the files in `folder`, for tools that read no VHDL."""
     command = [str(find_ghdl()[0]), "--synth", "--std=08", "--out=verilog", *sources, "-e", top]
-    return run_tool("GHDL", command, folder).stdout
+    _notes, start, rest = ("\n" + run_tool("GHDL", command, folder).stdout).partition("\nmodule ")
+    # GHDL 2.0 writes a constant of more than 32 bits as a string, which Verilog reads as ASCII.
+    return re.sub(r'"([01]+)"', lambda found: f"{len(found[1])}'b{found[1]}", start + rest)

@@ -59,6 +59,7 @@ def command(din, core):
     ],
     ids=["paper", "compact", "prototype"],
 )
+@pytest.mark.system
 def test_each_methods_kidney_core(din, kidney_file, tmp_path, options, groups):
     din("train", kidney_file, "-o", tmp_path / "kidney.json", *options)
     outcome = din("prove", tmp_path / "kidney.json", "--json")
@@ -79,6 +80,7 @@ def test_random_designs(model, options):
     assert faults(prove(model.design, **options)) == {}
 
 
+@pytest.mark.system
 def test_a_reloadable_core_and_what_is_left_out(din, plants_model, tmp_path):
     din("generate", plants_model, "--reloadable", "--beat-bits", 16, "-o", tmp_path)
     outcome = din("prove", plants_model, "--core", tmp_path)
