@@ -9,7 +9,7 @@ from din_hw.base.messages import listed
 from din_hw.base.option_names import notices
 from din_hw.data.heading import HEAD_ROWS, Expected
 from din_hw.data.options import ReadOptions
-from din_hw.data.radixes import row_of_radixes
+from din_hw.data.radixes import row_of_radixes, stated_radixes, whole_number
 from din_hw.data.spelling import is_date, is_number, is_quantity, may_be_gap
 from din_hw.data.table import Table
 
@@ -38,7 +38,7 @@ def take_units(table: Table, read: ReadOptions, expected: Expected) -> None:
 def _units(
     row: dict[str, str], table: Table, read: ReadOptions, expected: Expected
 ) -> dict[str, str]:
-    """The row's words above columns of numbers, if nothing in it looks like data."""
+    """The row's words, if some stand above numbers and nothing in it looks like data."""
     words = {
         name: text for name, text in row.items() if not (may_be_gap(text) or text in read.missing)
     }
@@ -54,9 +54,14 @@ def _units(
         below = [value for value in column.to_pylist() if not may_be_gap(value)]
         if text in below or text in expected.values or re.match("[0-9]{2}", text):
             return {}
-        if 2 * sum(map(is_number, below)) > len(below):
+        if 2 * sum(map(is_number, below)) > len(below) or _lacks_digits(name, text, read):
             units[name] = text
     # A row to predict has no label to show that it is data, and ERR in each column is no unit.
     if expected.from_model and (table.in_memory or len(set(units.values())) < 2):
         return {}
-    return units
+    return words if units else {}
+
+
+def _lacks_digits(name: str, text: str, read: ReadOptions) -> bool:
+    radix = stated_radixes(read.radix).get(name)
+    return radix is not None and bool(np.isnan(whole_number(text, radix)))

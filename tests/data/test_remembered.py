@@ -30,6 +30,7 @@ READINGS = {
     "Verilog": (table(f"8'h{v:02x}" for v in VALUES), {"radix": "level=16"}, VALUES),
     "units": (table(VALUES, "mV,kg,\n"), {}, VALUES),
     "two rows of units": (table(VALUES, "[mV],[kg],[-]\nSmp,Avg,\n"), {}, VALUES),
+    "units above digits": (table(map(hex, VALUES), "LSB,,\n"), {"radix": "level=16"}, VALUES),
     "radixes": (table((f"{v:x}" for v in VALUES), "Radix - HEX,SIGNED,ASCII\n"), {}, VALUES),
     "encoding": (table(VALUES).encode("utf-16"), {"encoding": "utf-16"}, VALUES),
     "skipped rows": ("1,2,3\n" + table(VALUES), {"skip_rows": 1}, VALUES),
