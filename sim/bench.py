@@ -6,7 +6,7 @@ from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
-from cocotb.handle import HierarchyArrayObject, HierarchyObject
+from cocotb.handle import ArrayObject, HierarchyArrayObject, HierarchyObject
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import RisingEdge
 
@@ -37,7 +37,9 @@ class CellProbes:
 
     def constants(self, wanted: dict[str, list[str]]) -> dict[str, dict[str, int | None]]:
         return {
-            name: {port: read(cell[port]) for port in wanted.get(name, ()) if hasattr(cell, port)}
+            name: {
+                port: _contents(cell[port]) for port in wanted.get(name, ()) if hasattr(cell, port)
+            }
             for name, cell in self.found.items()
         }
 
@@ -51,6 +53,21 @@ class CellProbes:
                 if len(outputs) < most:
                     outputs.append(read(self.found[name][self.result_port]))
 
+    def observe_walk(self, names: Collection[str], most: int, record: BurstRecord) -> None:
+        """A folded core stores one cell's output after another, in the order of `names`."""
+        if self.pipeline is not None and read(self.pipeline.stores):
+            name = list(names)[(read(self.pipeline.finished) or 0) % len(names)]
+            if len(outputs := record.cell_outputs.setdefault(name, [])) < most:
+                outputs.append(read(self.pipeline.result))
+
+
+def _contents(handle: Any) -> int | None:
+    """A port's value, or a memory's words with the first lowest."""
+    if not isinstance(handle, ArrayObject):
+        return read(handle)
+    bits = "".join(str(handle[index].value) for index in reversed(range(len(handle))))
+    return int(bits, 2) if bits.isdigit() else None
+
 
 def now() -> int:
     """Cycle n is the rising edge between n and n + 1 clock periods."""
@@ -63,20 +80,23 @@ async def run_burst(
     edge = RisingEdge(ports.clock)
     sender = cocotb.start_soon(ports.send(burst))
     count = len(burst.words)
+    watch = cells.observe_walk if job.busy_cycles else cells.observe
     quiet, transfers = 0, (0, 0, 0)
     # The wait after the last result is what would show a beat too many.
-    while quiet < job.latency + (_PATIENCE if len(record.results) < count else 8):
+    while quiet < job.latency + (_PATIENCE * job.stretch if len(record.results) < count else 8):
         await edge
-        ports.observe(now(), record)
         if len(record.results) < burst.probed:
-            cells.observe(job.probes, burst.probed, record)
+            watch(job.probes, burst.probed, record)
+        ports.observe(now(), record)
         before, transfers = transfers, (len(record.taken), len(record.results), record.open_beats)
         quiet = 0 if transfers != before else quiet + 1
         # Where a sample has several beats, the reset falls between two of them.
+        # Otherwise it falls in the middle of a folded core's walk.
         cut = (
             burst.cut_short
             and len(record.taken) > count // 2
             and record.open_beats == job.beats // 2
+            and (job.beats > 1 or quiet >= job.busy_cycles // 2)
         )
         if cut or record.broken_rules or len(record.results) > count:
             break
@@ -87,7 +107,7 @@ async def run_burst(
 async def drive_and_record(dut: Any) -> None:
     job: Job = fetch(Path(JOB_FILE))
     record = Record()
-    ports = AxisPorts(dut, job.beats) if job.interface == "axis" else PlainPorts(dut)
+    ports = AxisPorts(dut, job.beats, job.stretch) if job.interface == "axis" else PlainPorts(dut)
     cells = CellProbes(dut, job.constants.keys() | job.probes.keys(), job.result_port)
     register_port.tie_off(dut)
     Clock(ports.clock, CLOCK_NS, unit="ns").start(start_high=False)

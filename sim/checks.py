@@ -34,7 +34,7 @@ def stream_fault(
         if index >= len(seen.taken) or result.cycle < seen.taken[index]:
             return f"cycle {result.cycle}: an answer came that no sample had asked for"
         where = f"{names[index]}, cycle {result.cycle}"
-        due = seen.taken[0] + index * manifest.beats + manifest.latency
+        due = seen.taken[0] + index * (manifest.beats + manifest.busy_cycles) + manifest.latency
         if not burst.stalls and result.cycle != due:
             return f"{where}: the answer was due on cycle {due}; it is lost, late or early"
         if result.answer != expected[index]:

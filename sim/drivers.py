@@ -73,9 +73,10 @@ class PlainPorts:
 
 
 class AxisPorts:
-    def __init__(self, dut: Any, beats: int = 1) -> None:
+    def __init__(self, dut: Any, beats: int = 1, stretch: int = 1) -> None:
         self.dut = dut
         self.beats = beats
+        self.stretch = stretch
         self.clock = dut.aclk
         self.rng = random.Random(1)
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
@@ -92,7 +93,8 @@ class AxisPorts:
 
     async def send(self, burst: Burst) -> None:
         for end in (self.source, self.sink):
-            end.set_pause_generator(pauses(self.rng) if burst.stalls else None)
+            stretched = (pause for pause in pauses(self.rng) for _ in range(self.stretch))
+            end.set_pause_generator(stretched if burst.stalls else None)
             end.pause = False
         width = len(self.dut.s_axis_tdata)
         packet: list[int] = []

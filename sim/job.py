@@ -50,8 +50,15 @@ class Job:
     waves: bool = False
     beats: int = 1
     """The transfers that carry one input word."""
+    busy_cycles: int = 0
+    """For how long a folded core takes no sample after one."""
     image: tuple[tuple[int, int], ...] = ()
     """The writes to a reloadable core, before the first burst."""
+
+    @property
+    def stretch(self) -> int:
+        """How much longer pauses are, so that some outlast a folded core's walk."""
+        return 1 + self.busy_cycles // 16
 
 
 @dataclass

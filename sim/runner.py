@@ -49,6 +49,7 @@ def run_bench(
             interface=manifest.interface,
             latency=manifest.latency,
             beats=manifest.beats,
+            busy_cycles=manifest.busy_cycles,
             image=core.image,
             bursts=bursts,
             constants=constants or {},
@@ -60,7 +61,7 @@ def run_bench(
         with progress.step(f"Simulating {samples:,} samples in {title}"):
             command = [sys.executable, "-P", "-m", "sim.launch"]
             # Far beyond any real run: it only ends a core whose logic loops without time passing.
-            patience = 1800 + samples * manifest.beats
+            patience = 1800 + samples * (manifest.beats + manifest.busy_cycles // 100)
             output = run_tool(title, command, folder, env=env, timeout=patience, check=False).stdout
         for dump in folder.glob(waveform_name("*", simulator)) if waves else ():
             assert waves is not None

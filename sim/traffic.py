@@ -18,6 +18,7 @@ LAW_DRAWS = 800
 
 _LAW_ROWS = 3
 _STALLED_ROWS = 300
+_FOLDED_STALLED_ROWS = 60  # each takes as long as hundreds do in a pipeline
 _PACKET_ROWS = 60
 _PROBE_READS = 100_000  # cell outputs to watch on data rows; it bounds the time, not the verdict
 
@@ -58,7 +59,8 @@ def plan_trials(
     design: Design, codes: Codes, repeated: list[int], manifest: Manifest
 ) -> dict[str, Trial]:
     rng = np.random.default_rng(0)
-    shuffled = np.resize(rng.permutation(len(codes)), _STALLED_ROWS)
+    stalled = _FOLDED_STALLED_ROWS if manifest.folded else _STALLED_ROWS
+    shuffled = np.resize(rng.permutation(len(codes)), stalled)
     probed = min(len(codes), _PROBE_READS // len(design.cells))
     trials = {
         "data": on_rows(design, codes, np.arange(len(codes)), probed=probed),

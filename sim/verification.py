@@ -115,17 +115,18 @@ def verify_core(
     core = loaded_with(model, core)
     core.check_fits(design)
 
-    plan = core.plan(design)
-    tables = expected_tables(design, plan)
+    plan, fold = core.plan(design), core.fold(design)
+    tables = expected_tables(design, plan, fold)
+    watched = [cell.name for cell in (fold or design).cells]
     law = exact_law(design, codes)
-    repeated = least_certain_rows(law) if design.is_random else []
+    repeated = least_certain_rows(law)[: 1 if fold else None] if design.is_random else []
     trials = plan_trials(design, codes, repeated, manifest)
     record, failure = run_bench(
         core,
         [trial.burst for trial in trials.values()],
         simulator,
         constants={name: list(ports) for name, ports in tables.items()},
-        probes={name: slot.finish for name, slot in plan.slots.items()},
+        probes={name: plan.slots[name].finish for name in watched},
         waves=waves,
     )
     seen = dict.fromkeys(trials, BurstRecord()) | dict(zip(trials, record.bursts, strict=False))
@@ -139,7 +140,12 @@ def verify_core(
         if trial.burst.probed
     }
     cell_faults = (
-        checks.cell_fault(seen[key], symbols, trials[key].burst.probed, trials[key].names)
+        checks.cell_fault(
+            seen[key],
+            {name: symbols[name] for name in watched},
+            trials[key].burst.probed,
+            trials[key].names,
+        )
         for key, symbols in traces.items()
     )
     coverage = _coverage(design, tables, list(traces.values()))
@@ -172,7 +178,8 @@ def verify_core(
         _check(
             "cells",
             next(filter(None, cell_faults), None),
-            f"the outputs of all {len(design.cells):,} cells" + traffic * bool(design.nodes),
+            f"the outputs of all {len(watched):,} {'quantisers and nodes' if fold else 'cells'}"
+            + traffic * bool(design.nodes),
         ),
     ]
     if "packets" in trials:

@@ -48,6 +48,8 @@ def core(manifest: Facts, folder: Path) -> Lines:
     if manifest["beats"] > 1:
         ports += f", {manifest['beats']} beats a sample"
     timing = f"latency {counted(manifest['latency'], 'cycle')}"
+    if manifest["folded"]:
+        timing += f", folded: a sample in {manifest['cycles_per_sample']} cycles"
     return [("Core", f"{folder / manifest['top']}.v: {ports}, {timing}")]
 
 

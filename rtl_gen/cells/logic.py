@@ -26,6 +26,13 @@ def resize(value: Value, width: int) -> Value:
     return Cat(value, Const(0, width))[:width]
 
 
+def either(words: Sequence[Value]) -> Value:
+    """The bitwise OR, as a balanced tree."""
+    if len(words) == 1:
+        return words[0]
+    return either(words[: len(words) // 2]) | either(words[len(words) // 2 :])
+
+
 def select(m: Module, choose: Value, if_set: Value, if_clear: Value) -> Value:
     """A multiplexer in gates. Before a flip-flop, Yosys would turn a real one with a constant
     input into a synchronous reset, which costs a LUT and packs badly."""

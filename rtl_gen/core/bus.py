@@ -1,10 +1,10 @@
 """The registers in hardware, and the AXI4-Lite subordinate in front of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
-from rtl_gen.cells.logic import flags, resize, wire
+from rtl_gen.cells.logic import either, flags, resize, wire
 from rtl_gen.hdl.library import Definition, Library, Ports
 from rtl_gen.plan.registers import MAGIC, WORD_BITS, WORD_BYTES, Bank, Register, RegisterMap
 
@@ -31,11 +31,19 @@ def bus_ports(widths: Mapping[str, int]) -> dict[str, int]:
 
 
 def place_registers(
-    m: Module, ports: Ports, library: Library, registers: RegisterMap, empty: Value
+    m: Module,
+    ports: Ports,
+    library: Library,
+    registers: RegisterMap,
+    empty: Value,
+    memory: Callable[["Access"], tuple[Value, Value]] | None = None,
 ) -> dict[tuple[str, str], Value]:
-    """Drives the bus ports and `paused`, and gives each table by its cell and port."""
+    """Drives the bus ports and `paused`, and gives each table by its cell and port.
+
+    A folded core's `memory` stands in for its stored banks, and gives its hit and its word.
+    """
     paused = ports["paused"]
-    access = _Access(registers.address_bits)
+    access = Access(registers.address_bits)
     m.submodules.bus = _define_bus(library, registers).instance(
         "The AXI4-Lite port, through which tables are loaded.",
         **{name: port for name, port in ports.items() if name.startswith(PREFIX)},
@@ -45,8 +53,8 @@ def place_registers(
         paused=paused,
     )
     tables: dict[tuple[str, str], Value] = {}
-    hits, words = [], []
-    for bank in registers.banks:
+    replies = [memory(access)] if memory else []
+    for bank in registers.banks[: len(registers.banks) - len(registers.stored_banks)]:
         name = f"{bank.cell}_{bank.port}"
         table = tables[bank.cell, bank.port] = Signal(bank.bits, name=name)
         hit = Signal(name=f"{name}_hit")
@@ -62,13 +70,13 @@ def place_registers(
             word=word,
             entries=table,
         )
-        hits.append(hit)
-        words.append(word)
-    m.d.comb += [access.found.eq(Cat(hits).any()), access.word.eq(_either(words))]
+        replies.append((hit, word))
+    hits, words = zip(*replies, strict=True)
+    m.d.comb += [access.found.eq(Cat(hits).any()), access.word.eq(either(words))]
     return tables
 
 
-class _Access:
+class Access:
     """Between the bus and the banks. `found` and `word` follow `index` after one clock."""
 
     def __init__(self, address_bits: int) -> None:
@@ -77,12 +85,6 @@ class _Access:
         self.store = Signal(name="bank_store")
         self.found = Signal(name="bank_found")
         self.word = Signal(WORD_BITS, name="bank_word")
-
-
-def _either(words: Sequence[Value]) -> Value:
-    if len(words) == 1:
-        return words[0]
-    return _either(words[: len(words) // 2]) | _either(words[len(words) // 2 :])
 
 
 def _define_bank(library: Library, bank: Bank, index_bits: int) -> Definition:
@@ -107,7 +109,7 @@ def _define_bank(library: Library, bank: Bank, index_bits: int) -> Definition:
         words = [Mux(row == n, ports["entries"][span], 0) for n, span in enumerate(spans)]
         m.d.comb += [
             ports["entries"].eq(changes ^ ports["built_in"]),
-            ports["word"].eq(Mux(hit, _either(words), 0)),
+            ports["word"].eq(Mux(hit, either(words), 0)),
         ]
 
     inputs = {"base": index_bits, "built_in": bank.bits, "index": index_bits}
@@ -164,7 +166,7 @@ def _define_bus(library: Library, registers: RegisterMap) -> Definition:
         with m.If(look):
             m.d.sync += [
                 refused.eq(~Mux(writing, sets_load | (may_store & ports["found"]), can_read)),
-                bus["rdata"].eq(_either([*words, ports["word"]])),
+                bus["rdata"].eq(either([*words, ports["word"]])),
             ]
             with m.If(sets_load):
                 m.d.sync += paused.eq(data != 0)

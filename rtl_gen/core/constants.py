@@ -15,6 +15,7 @@ def constants(manifest: Mapping[str, Any]) -> Iterator[tuple[str, int, str]]:
         ("OUTPUT_BITS", manifest["output_bits"], "The width of the answer's port"),
         ("BEATS", manifest["beats"], "Transfers for one input word"),
         ("LATENCY", manifest["latency"], "Clock edges from a sample to its answer"),
+        ("CYCLES_PER_SAMPLE", manifest["cycles_per_sample"], "Clocks for a sample, at best"),
         ("FIELDS", len(fields), "Fields in the input word"),
         ("CLASSES", len(classes), "Classes that the core tells apart"),
     ]

@@ -17,8 +17,10 @@ from rtl_gen.core.interfaces import define_axis, define_plain
 from rtl_gen.core.options import CoreOptions
 from rtl_gen.core.pipeline import define_pipeline
 from rtl_gen.core.ports import PORT_MEANINGS
+from rtl_gen.core.walker import define_walker
 from rtl_gen.hdl.library import Library
 from rtl_gen.plan.capacity import Capacity
+from rtl_gen.plan.folding import Fold
 from rtl_gen.plan.registers import RegisterMap
 from rtl_gen.plan.schedule import Schedule, schedule
 
@@ -26,10 +28,16 @@ from rtl_gen.plan.schedule import Schedule, schedule
 _HEADER = """\
 The classifier {name}, written by din-hw {version} from the design {fingerprint}.
 {language}. The top level, {name}, comes last; manifest.json describes its ports and fields.
+"""
+_CELLS = """\
 In {name}_pipeline each cell of the model file is an instance, under the cell's own name.
 A cell's table is on its ports (a constant, unless the core is reloadable), row 0 lowest.
 The first of a table's inputs is the lowest digit of the row's number.
 A name that ends in _s2 is a register that holds a cell's result for pipeline stage 2.
+"""
+_FOLDED_CELLS = """\
+In {name}_pipeline one mixer cell and one node cell serve the whole tree, from block RAM.
+A name that ends in _s2 is a register that holds a part of an instruction for its stage 2.
 """
 
 
@@ -49,7 +57,15 @@ class Core(CoreOptions):
     def registers(self) -> RegisterMap | None:
         if not self.reloadable:
             return None
-        return RegisterMap.of(self.design, Capacity.of(self.design, self.settings))
+        return RegisterMap.of(self.design, Capacity.of(self.design, self.settings, self.folded))
+
+    @cached_property
+    def fold(self) -> Fold | None:
+        if not self.folded:
+            return None
+        if self.settings:
+            self.check_settings(self.settings)
+        return Fold.of(self.design, self.registers.capacity if self.registers else None)
 
     @cached_property
     def plan(self) -> Schedule:
@@ -72,15 +88,19 @@ class Core(CoreOptions):
     @cached_property
     def _library(self) -> Library:
         library = Library(self.name, PORT_MEANINGS)
-        pipeline = define_pipeline(library, self.design, self.plan, self.registers)
+        if self.fold:
+            pipeline, stages = define_walker(library, self.fold, self.reloadable), 1
+        else:
+            pipeline = define_pipeline(library, self.design, self.plan, self.registers)
+            stages = self.plan.latency
         if self.interface == "axis":
-            define_axis(library, pipeline, self.framing, self.plan.latency)
+            define_axis(library, pipeline, self.framing, stages)
         else:
             define_plain(library, pipeline, self.class_bits)
         return library
 
     def _header(self, mark: str, language: str) -> str:
-        text = _HEADER.format(
+        text = (_HEADER + (_FOLDED_CELLS if self.folded else _CELLS)).format(
             name=self.name,
             version=__version__,
             fingerprint=self.design.fingerprint,
@@ -115,7 +135,9 @@ class Core(CoreOptions):
             "hdl": self.hdl,
             "source": self.source_file,
             "interface": self.interface,
-            "latency": self.plan.latency,
+            "latency": (self.fold or self.plan).latency,
+            "folded": self.folded,
+            "cycles_per_sample": framing.beats + (self.fold.latency - 1 if self.fold else 0),
             "input_bits": framing.input_bits if is_axis else layout.width,
             "output_bits": framing.output_bits if is_axis else self.class_bits,
             "beats": framing.beats,

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
@@ -24,6 +24,7 @@ from rtl_gen.core.names import check_core_name
 from rtl_gen.core.options import LANGUAGES, CoreOptions
 from rtl_gen.hdl.identifiers import verilog_names
 from rtl_gen.plan.capacity import Capacity, check_method
+from rtl_gen.plan.folding import Fold
 from rtl_gen.plan.schedule import Schedule, schedule
 from rtl_gen.tools.ghdl import vhdl_as_verilog
 
@@ -38,7 +39,8 @@ class Manifest(BaseModel):
     top: str
     hdl: Literal["verilog", "vhdl"] = "verilog"
     interface: Literal["axis", "plain"]
-    latency: int = Field(ge=0, le=100_000)
+    latency: int = Field(ge=0, le=100_000_000)
+    folded: bool = False
     input_bits: int = Field(ge=1)
     output_bits: int = Field(default=8, ge=1, le=4096)
     beats: int = Field(default=1, ge=1, le=100_000)
@@ -46,6 +48,11 @@ class Manifest(BaseModel):
     registers: Any = None
     classes: list[str] = []
     fields: list[dict[str, Any]] = []
+
+    @property
+    def busy_cycles(self) -> int:
+        """For how long after a sample's last beat the core takes no other."""
+        return self.latency - 1 if self.folded else 0
 
     def input_misfit(self, design: Design) -> str | None:
         """How a model's inputs differ from the core's, as the end of a sentence about the model."""
@@ -115,14 +122,22 @@ class CoreFolder:
 
     def plan(self, design: Design) -> Schedule:
         """The shapes and stages that `design`'s cells have in a core like this one."""
-        if self.manifest.registers is None:
+        if not (capacity := self._capacity()):
             return schedule(design)
+        check_method(design, None)
+        return schedule(design, capacity.bind_cells(design))
+
+    def fold(self, design: Design) -> Fold | None:
+        return Fold.of(design, self._capacity()) if self.manifest.folded else None
+
+    def _capacity(self) -> Capacity | None:
+        if self.manifest.registers is None:
+            return None
         try:
             capacity = TypeAdapter(Capacity).validate_python(self.manifest.registers)
         except ValidationError as error:
             raise InputError(f"manifest.json is damaged: {first_problem(error)}") from None
-        check_method(design, None)
-        return schedule(design, capacity.bind_cells(design))
+        return replace(capacity, folded=self.manifest.folded)
 
     def check_fits(self, design: Design) -> None:
         """Refuse a core that cannot be this design's, and warn of one that may not be."""
@@ -151,6 +166,7 @@ class CoreFolder:
             "interface": manifest.interface,
             "beat_bits": manifest.input_bits if manifest.interface == "axis" else None,
             "reloadable": manifest.registers is not None,
+            "folded": manifest.folded,
             "hdl": manifest.hdl,
         }
         for name, value in CoreOptions.given(options).items():

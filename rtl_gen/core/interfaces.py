@@ -68,6 +68,7 @@ def define_axis(
     A result that is not taken moves to a skid register and the pipeline stops one edge later, so
     no path leads from `m_axis_tready` to `s_axis_tready`. In reset, ready and valid are low.
     A reloadable pipeline's AXI4-Lite port passes through, and ready is low while it is paused.
+    It is low too while a folded one is busy.
     """
     class_bits = pipeline.outputs["out_class"]
     bus_in, bus_out = bus_ports(pipeline.inputs), bus_ports(pipeline.outputs)
@@ -77,11 +78,12 @@ def define_axis(
         result_valid = Signal()
         result_class = Signal(class_bits)
         sample, ends_sample, is_short = gather(m, ports, framing)
-        pause = {"paused": Signal(name="paused")} if bus_in else {}
+        waits = {name: Signal(name=name) for name in ("paused", "busy") if name in pipeline.outputs}
+        moves = advance & ~waits["busy"] if "busy" in waits else advance
         m.submodules.pipeline = pipeline.instance(
             _PIPELINE,
             **{name: ports[name] for name in bus_in | bus_out},
-            **pause,
+            **waits,
             rst=~ports["aresetn"],
             advance=advance,
             in_valid=ports["s_axis_tvalid"] & ends_sample,
@@ -93,18 +95,18 @@ def define_axis(
         result = Cat(lasts[-1], result_class)
         if framing.beats > 1:
             shorts = Signal(latency)
-            with m.If(advance):
+            with m.If(moves):
                 m.d.sync += shorts.eq(Cat(is_short, shorts))
             result = Cat(lasts[-1], result_class | shorts[-1].replicate(framing.output_bits))
         skid = Signal(len(result))
         skid_full = Signal()
-        with m.If(advance):
+        with m.If(moves):
             m.d.sync += [lasts.eq(Cat(ports["s_axis_tlast"], lasts)), skid.eq(result)]
 
         waiting = ports["m_axis_tvalid"] & ~ports["m_axis_tready"]
         m.d.sync += [skid_full.eq(waiting), advance.eq(ports["aresetn"] & ~waiting)]
         m.d.comb += [
-            ports["s_axis_tready"].eq(ports["aresetn"] & advance & ~pause.get("paused", Const(0))),
+            ports["s_axis_tready"].eq(ports["aresetn"] & moves & ~waits.get("paused", Const(0))),
             ports["m_axis_tvalid"].eq(ports["aresetn"] & (skid_full | result_valid)),
             Cat(ports["m_axis_tlast"], ports["m_axis_tdata"]).eq(Mux(skid_full, skid, result)),
         ]

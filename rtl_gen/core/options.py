@@ -23,6 +23,7 @@ class CoreOptions:
     interface: str = "axis"
     beat_bits: int | None = None
     reloadable: bool = False
+    folded: bool = False
     hdl: str = "verilog"
 
     def __post_init__(self) -> None:
@@ -35,6 +36,8 @@ class CoreOptions:
             check_beat_bits(self.beat_bits, self.interface)
         if self.reloadable and self.interface != "axis":
             raise InputError("--reloadable needs --interface axis: samples must wait during a load")
+        if self.folded and self.interface != "axis":
+            raise InputError("--folded needs --interface axis: samples must wait for their turn")
 
     @staticmethod
     def given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,5 +56,9 @@ class CoreOptions:
 
     def check_settings(self, settings: Settings) -> None:
         """Refuse settings whose model could not become such a core."""
+        if self.folded and not settings.can_reload:
+            raise InputError(
+                f"--folded needs the paper method's tree, not the {settings.method} method"
+            )
         if self.reloadable:
             check_settings(settings)

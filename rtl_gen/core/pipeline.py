@@ -4,7 +4,7 @@ from amaranth.hdl import Cat, Const, Module, Signal, Value
 
 from din_hw.design.cells import Cell, Quantiser, RandomNode
 from din_hw.design.graph import Design
-from din_hw.design.layout import bits_for
+from din_hw.design.layout import Layout, bits_for
 from rtl_gen.cells.arithmetic import register
 from rtl_gen.cells.lfsr import define_lfsr
 from rtl_gen.cells.logic import pack, resize, wire
@@ -121,7 +121,8 @@ class _Wiring:
             for index, name in enumerate(cell.inputs)
         }
         if isinstance(cell, Quantiser):
-            nets["in_0"] = self.field_code(cell.field)[binding.ignored_bits :][: widths["in_0"]]
+            code = field_code(self.design.layout, cell.field, self.ports["in_data"])
+            nets["in_0"] = code[binding.ignored_bits :][: widths["in_0"]]
         if isinstance(cell, RandomNode):
             nets["draw"] = self.at(cell.source, slot.start)[cell.offset : cell.offset + cell.bits]
         if binding.shape.latency:
@@ -140,9 +141,9 @@ class _Wiring:
             return resize(self.loaded[cell, port], len(constant))
         return constant
 
-    def field_code(self, index: int) -> Value:
-        """A field's code, counted up from its lowest."""
-        layout = self.design.layout
-        field, offset = layout.fields[index], layout.offsets[index]
-        code = self.ports["in_data"][offset : offset + field.width]
-        return Cat(code[:-1], ~code[-1]) if field.lowest else code
+
+def field_code(layout: Layout, index: int, word: Value) -> Value:
+    """A field's code in an input word, counted up from its lowest."""
+    field, offset = layout.fields[index], layout.offsets[index]
+    code = word[offset : offset + field.width]
+    return Cat(code[:-1], ~code[-1]) if field.lowest else code

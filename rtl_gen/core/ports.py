@@ -6,6 +6,7 @@ PORT_MEANINGS = {
     "rst": "Synchronous reset, active high",
     "aresetn": "Synchronous reset, active low",
     "advance": "Registers move only while this is high",
+    "busy": "The tree is being walked, or the seeds loaded, so no sample is taken",
     # The plain interface, and the pipeline
     "in_valid": "in_data holds a sample",
     "in_data": "The input word",
@@ -50,6 +51,18 @@ PORT_MEANINGS = {
     "found": "The index lay in some bank one clock ago",
     "word": "The word at the index, or zero without a hit",
     "entries": "The table as it stands",
+    # A folded core's memories and cells
+    "read_": "Read the word at the address",
+    "address_": "Which word to read",
+    "word_": "The word that was read last",
+    "row": "The row's number so far",
+    "radix": "How many values the next digit can take",
+    "digit": "The next lower digit",
+    "action": "0 nothing, 1 look up, 2 bin, 3 draw, 4 load a seed",
+    "value": "A field's code, or a uniform random number",
+    "entry": "A word of the tables",
+    "count": "How many of the row's entries the value has reached so far",
+    "seeding": "A step shifts a word of the seed in",
     # LFSRs
     "load": "Take the seed; wins over step",
     "step": "Move on to the next sample's draws",

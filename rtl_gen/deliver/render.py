@@ -1,5 +1,6 @@
 """Every companion file of one core, by its path in the folder."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from din_hw.design.layout import hex_lines
@@ -15,7 +16,7 @@ from rtl_gen.core.ports import PORT_MEANINGS
 from rtl_gen.core.stimulus import golden_codes
 from rtl_gen.deliver import datasheet, quoting
 from rtl_gen.deliver.packer import packer_facts
-from rtl_gen.plan.tables import expected_tables
+from rtl_gen.plan.tables import MEMORY, expected_tables
 from rtl_gen.tools.templating import templates
 
 
@@ -75,6 +76,7 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
         "ports": top_ports(core.interface, *widths, address_bits),
         "constants": list(constants(manifest)),
         "answer_bits": core.class_bits,
+        "long_pause": 64 + 2 * manifest["latency"] * core.folded,
         "method": model.settings.method,
         "reads_raw_bits": model.reads_raw_bits,
         "trained_on": model.trained_on,
@@ -83,9 +85,17 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
         "sources": design.sources,
         "input_bytes": whole_bytes(manifest["input_bits"] * manifest["beats"]) // 8,
         "packer": packer_facts(design.layout),
-        "tables": [
-            {"cell": cell, "port": port, "value": pack(rows, width), "bits": len(rows) * width}
-            for cell, ports in expected_tables(design, core.plan).items()
-            for port, (rows, width) in ports.items()
-        ],
+        "tables": list(_constants(core)),
     }
+
+
+def _constants(core: Core) -> Iterator[dict[str, Any]]:
+    """What the bench reads back."""
+    for cell, ports in expected_tables(core.design, core.plan, core.fold).items():
+        for port, (rows, width) in ports.items():
+            parts = {port: rows}
+            if port == MEMORY:
+                parts = {f"{port}[{address}]": [word] for address, word in enumerate(rows)}
+            for name, part in parts.items():
+                value, bits = pack(part, width), len(part) * width
+                yield {"cell": cell, "port": name, "value": value, "bits": bits}

@@ -46,7 +46,7 @@ def fit(model: Model, manifest: Manifest) -> RegisterMap:
     misfits = _input_misfit(design, manifest) or "; ".join(_table_misfits(design, built))
     if misfits:
         raise InputError(f"the model does not fit the core: {misfits}")
-    registers = RegisterMap.of(design, Capacity(built.levels, built.equal_cells))
+    registers = RegisterMap.of(design, Capacity(built.levels, built.equal_cells, manifest.folded))
     if registers.shape != built.shape:
         raise InputError(
             "the model does not fit the core: it has another tree (train with"

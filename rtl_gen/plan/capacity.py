@@ -56,21 +56,23 @@ class Capacity:
     levels: int
     """Bins for each numeric column, besides the one for "missing"."""
     equal_cells: bool = False
+    folded: bool = False
+    """Whether the tables lie in one memory, with no gaps between them."""
 
     @classmethod
-    def of(cls, design: Design, settings: Settings | None) -> Self:
+    def of(cls, design: Design, settings: Settings | None, folded: bool = False) -> Self:
         """Without a stated number of levels, the room is that of the design's finest column."""
         check_method(design, settings)
         levels = max([2, *used_levels(design).values()])
         if not isinstance(settings, PaperSettings):
-            return cls(levels)
+            return cls(levels, folded=folded)
         if settings.n_out == "auto":
             log.warning(
                 "--n-out auto sizes each node by the rows, so a retrained model will seldom fit"
                 " this core. Give --n-out a number instead."
             )
         stated = settings.levels if isinstance(settings.levels, int) else 0
-        return cls(max(levels, stated), settings.equal_cells)
+        return cls(max(levels, stated), settings.equal_cells, folded)
 
     def bind_cells(self, design: Design) -> dict[str, Binding]:
         bindings: dict[str, Binding] = {}
@@ -78,7 +80,8 @@ class Capacity:
         for cell in design.quantisers:
             field = design.layout.fields[cell.field]
             if isinstance(field, NumberField):
-                sizes[cell.name] = min(self.levels + field.has_missing, 2**field.width)
+                room = min(self.levels + field.has_missing, 2**field.width)
+                sizes[cell.name] = max(room, cell.alphabet())
                 bindings[cell.name] = _bind_bins(cell, field, sizes[cell.name])
         rows = {node.name: sizes[node.inputs[0]] for node in design.nodes}
         tallest = max(rows.values(), default=0)
@@ -101,7 +104,7 @@ def check_method(design: Design, settings: Settings | None) -> None:
     leaves = {cell.name for cell in design.quantisers}
     for cell in design.cells:
         if not _belongs_in_a_tree(design, cell, leaves):
-            raise InputError(f"only the paper's tree is reloadable, and {cell.name} is not of it")
+            raise InputError(f"only the paper's tree is reloadable or folds, not {cell.name}")
 
 
 def used_levels(design: Design) -> dict[str, int]:

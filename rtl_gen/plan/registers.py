@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Self
 
@@ -45,6 +45,11 @@ class Bank:
         return -(-self.bits // self.word_bits)
 
     @property
+    def first(self) -> int:
+        """The index of its first word."""
+        return self.address // WORD_BYTES
+
+    @property
     def index_bits(self) -> int:
         return (self.count - 1).bit_length()
 
@@ -76,12 +81,18 @@ class RegisterMap:
         plan = schedule(design, capacity.bind_cells(design))
         banks: list[Bank] = []
         free = _FIRST_TABLE
-        for cell, port, word_bits, bits, value in _tables(design, plan):
+        for cell, port, word_bits, bits, value in _tables(design, plan, capacity.folded):
             # Aligned to a power of two, so that the low address bits are the index.
             span = WORD_BYTES << (-(-bits // word_bits) - 1).bit_length()
-            banks.append(Bank(cell, port, -(-free // span) * span, word_bits, bits, value))
-            free = banks[-1].address + span
+            address = free if capacity.folded else -(-free // span) * span
+            banks.append(bank := Bank(cell, port, address, word_bits, bits, value))
+            free = address + (WORD_BYTES * bank.count if capacity.folded else span)
         return cls(design, capacity, plan, tuple(banks), _shape(design, plan, banks))
+
+    @property
+    def stored_banks(self) -> tuple[Bank, ...]:
+        """Those in a folded core's memory: all but the fingerprint, which is too wide for it."""
+        return self.banks[1:] if self.capacity.folded else ()
 
     @property
     def size(self) -> int:
@@ -105,7 +116,8 @@ class RegisterMap:
         return {
             "address_bits": self.address_bits,
             "shape": self.shape,
-            **asdict(self.capacity),
+            "levels": self.capacity.levels,
+            "equal_cells": self.capacity.equal_cells,
             "n_out": layer_symbols(self.design),
             "threshold_bits": threshold_bits(self.design),
             "control": {register.name: register.value for register in Register},
@@ -113,15 +125,23 @@ class RegisterMap:
         }
 
 
-def _tables(design: Design, plan: Schedule) -> Iterator[tuple[str, str, int, int, int]]:
+def _tables(
+    design: Design, plan: Schedule, folded: bool
+) -> Iterator[tuple[str, str, int, int, int]]:
     yield MODEL, "fingerprint", WORD_BITS, 4 * len(design.fingerprint), int(design.fingerprint, 16)
     for name, slot in plan.slots.items():
-        rows = slot.binding.loaded_rows
-        for port, table in slot.binding.tables.items() if rows else ():
-            width = slot.binding.entry_width(port)
-            yield name, port, width, rows * width, pack(table[:rows], width)
+        for port, table in slot.binding.tables.items():
+            # A folded core keeps the tables of categories in its memory too.
+            if rows := slot.binding.loaded_rows or len(table) * folded:
+                width = slot.binding.entry_width(port)
+                yield name, port, width, rows * width, pack(table[:rows], width)
     for source in design.sources:
-        yield source.name, "seed", WORD_BITS, source.degree, source.start
+        if folded:  # it is shifted in, a draw at a time, and must end in the lowest bit
+            bits = threshold_bits(design) or 1
+            spare = -source.degree % bits
+            yield source.name, "seed", bits, source.degree + spare, source.start << spare
+        else:
+            yield source.name, "seed", WORD_BITS, source.degree, source.start
 
 
 def _shape(design: Design, plan: Schedule, banks: list[Bank]) -> int:

@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 
 from din_hw.design.graph import Design
+from rtl_gen.plan.folding import Fold
 from rtl_gen.plan.schedule import Schedule
+
+MEMORY = "words"
+"""In place of a port: the array inside one of a folded core's memories."""
 
 Tables = dict[str, dict[str, tuple[Sequence[int], int]]]
 """By instance, then port: the entries, and the width of one."""
 
 
-def expected_tables(design: Design, plan: Schedule) -> Tables:
+def expected_tables(design: Design, plan: Schedule, fold: Fold | None = None) -> Tables:
+    if fold:
+        return {name: {MEMORY: content} for name, content in fold.contents.items()}
     tables: Tables = {
         name: {
             port: (entries, slot.binding.entry_width(port))

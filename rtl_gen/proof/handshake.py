@@ -4,6 +4,7 @@ The pipeline's answers are left free here, so this proof holds whatever the cell
 """
 
 from rtl_gen.core.folder import Manifest
+from rtl_gen.plan.folding import Fold, clocks
 from rtl_gen.proof.claims import Claim, claim
 from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist
 from rtl_gen.proof.solver import Goal, Outcome, Solver
@@ -31,7 +32,9 @@ _AXIS_STATEMENT = (
 )
 
 
-def prove_handshake(solver: Solver, netlist: Netlist, manifest: Manifest) -> Claim:
+def prove_handshake(
+    solver: Solver, netlist: Netlist, manifest: Manifest, fold: Fold | None
+) -> Claim:
     top, instance = netlist.top, netlist.pipeline_instance
     is_axis = manifest.interface == "axis"
     for port in ("rst", "advance", "in_valid", "in_data"):
@@ -44,11 +47,15 @@ def prove_handshake(solver: Solver, netlist: Netlist, manifest: Manifest) -> Cla
         top.show(f"core_{name}", top.net(instance.removesuffix("pipeline") + name))
 
     rules = _AXIS_RULES if is_axis else _PLAIN_RULES
-    cycles = manifest.latency + manifest.beats + _SPARE_CYCLES
+    cycles = manifest.latency - manifest.busy_cycles + manifest.beats + _SPARE_CYCLES
     facts = manifest.model_dump() | {
         "class_bits": len(top.net("pipeline_given")),
         "sample_bits": len(top.net("pipeline_in_data")),
     }
+    statement = _AXIS_STATEMENT if is_axis else _STATEMENT
+    if fold:
+        facts |= _open_walker(netlist, fold)
+        statement += f", or for the {manifest.busy_cycles} cycles of a walk"
     clock, template = "aclk" if is_axis else "clk", f"{manifest.interface}.j2"
 
     def solve(options: str) -> Outcome:
@@ -65,4 +72,14 @@ def prove_handshake(solver: Solver, netlist: Netlist, manifest: Manifest) -> Cla
         fault = f"{rules[signal]} (possible in cycle {len(outcome.trace)} after power-up)"
     elif not outcome.proved:
         fault = f"the handshake has no fault in its first {cycles} cycles, but no proof for all"
-    return claim("handshake", fault, _AXIS_STATEMENT if is_axis else _STATEMENT)
+    return claim("handshake", fault, statement)
+
+
+def _open_walker(netlist: Netlist, fold: Fold) -> dict[str, int]:
+    """Leave free whatever the memories give, and show the timer."""
+    for memory in (*fold.contents, "symbols"):
+        netlist.pipeline.module["cells"].pop(memory, None)
+    netlist.reveal(netlist.top, netlist.pipeline_instance, "timer", "pipeline_timer")
+    timer_bits = len(netlist.top.net("pipeline_timer"))
+    timing = {"seeding": clocks(fold.seeding), "walking": clocks(fold.walk)}
+    return timing | {"timer_bits": timer_bits, "latency": 1}

@@ -46,6 +46,9 @@ class Opened:
     def show(self, port: str, net: Net) -> None:
         self._add_port(port, "output", net)
 
+    def add_input(self, port: str) -> None:
+        self._add_port(port, "input", [next(self._spare_bits)])
+
     def tap(self, port: str, instance: str, output: str, width: int) -> None:
         """Connect an instance's `output` to `port`, and to nothing else."""
         net: Net = [next(self._spare_bits) for _ in range(width)]

@@ -14,6 +14,7 @@ from din_hw.model import Model, require_model
 from rtl_gen.core.folder import CoreFolder, Manifest, chosen_core
 from rtl_gen.proof.claims import Proof
 from rtl_gen.proof.datapath import CellSpec, cell_specs, prove_datapath
+from rtl_gen.proof.folded import LEFT_OUT, prove_parts
 from rtl_gen.proof.handshake import prove_handshake
 from rtl_gen.proof.netlist import Netlist
 from rtl_gen.proof.solver import Solver
@@ -39,14 +40,19 @@ def prove_core(design: Design, core: CoreFolder, timeout: float = 600) -> Proof:
         raise InputError(f"--timeout takes seconds above 0, up to {_LONGEST_TIMEOUT:,}")
     core.check_fits(design)
     manifest, plan = core.manifest, core.plan(design)
-    specs = list(cell_specs(design, plan))
+    fold = core.fold(design)
+    specs = [] if fold else list(cell_specs(design, plan))
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         solver = Solver(Path(scratch), timeout)
-        with progress.step(f"Proving {len(specs):,} cells"):
+        with progress.step("Proving the cells"):
             text = solver.read(core)
-            claims = prove_datapath(solver, Netlist(text, manifest.top), design, plan, specs)
+            netlist = Netlist(text, manifest.top)
+            if fold:
+                claims = prove_parts(solver, netlist, fold)
+            else:
+                claims = prove_datapath(solver, netlist, design, plan, specs)
         with progress.step("Proving the handshake"):
-            claims.append(prove_handshake(solver, Netlist(text, manifest.top), manifest))
+            claims.append(prove_handshake(solver, Netlist(text, manifest.top), manifest, fold))
     passed = all(claim.proved for claim in claims)
     limits = list(_limits(design, manifest, specs))
     return Proof(passed, solver.version, core.source_names, claims, limits)
@@ -64,6 +70,8 @@ def _limits(design: Design, manifest: Manifest, specs: Sequence[CellSpec]) -> It
             f"the choice in {first_few(contests)}, when more than two inputs are better than the"
             " worst (each pair is proved; `verify` simulates the rest)"
         )
+    if manifest.folded:
+        yield LEFT_OUT
     if manifest.registers is not None:
         yield (
             "the AXI4-Lite port, and tables loaded through it: the claims hold for the power-up"

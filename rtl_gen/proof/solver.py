@@ -25,7 +25,7 @@ read_verilog -sv {{sources}}
 hierarchy -check -top {{top}}
 proc -norom
 delete t:$check t:$print
-memory
+{{memory}}
 setattr -unset keep_hierarchy
 setattr -mod -unset keep_hierarchy
 setattr -mod -set keep_hierarchy 1 w:{PIPELINE_MARK} %m
@@ -106,7 +106,10 @@ class Solver:
     def read(self, core: CoreFolder) -> bytes:
         """The text of the core's `Netlist`."""
         copies = core.copy_as_verilog(self.folder)
-        self._run(_READ.format(sources=" ".join(copies), top=core.manifest.top), copies)
+        memory = "memory_collect" if core.manifest.folded else "memory"
+        self._run(
+            _READ.format(sources=" ".join(copies), top=core.manifest.top, memory=memory), copies
+        )
         return (self.folder / "core.json").read_bytes()
 
     def solve(self, netlist: Netlist, clock: str, goals: Mapping[str, Goal]) -> dict[str, Outcome]:

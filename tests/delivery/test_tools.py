@@ -14,6 +14,7 @@ from rtl_gen.tools.yowasp import run_yowasp
 from sim.verification import verify_core
 
 KINDS = {
+    "folded": {"folded": True, "reloadable": True, "beat_bits": 16},
     "plain": {"interface": "plain"},
     "beats": {"beat_bits": 8},
     "reloadable": {"reloadable": True, "beat_bits": 16},

@@ -120,7 +120,7 @@ async def is_each_model_in_turn_under_stalls_on_every_channel(dut):
 @bounded
 async def samples_in_flight_finish_with_the_old_model(dut):
     bench = await Bench.start(dut, FIRST)
-    early = 1 + JOB["latency"] // JOB["beats"]  # all that a stalled core takes
+    early = JOB["in_flight"]  # all that a stalled core takes
     bench.sink.pause = True
     bench.send(JOB["words"][:early])
     await bench.source.wait()
@@ -140,7 +140,7 @@ async def samples_in_flight_finish_with_the_old_model(dut):
 async def a_load_in_a_full_stream_splits_it_at_one_sample(dut):
     bench = await Bench.start(dut, FIRST)
     bench.send(JOB["words"])
-    await ClockCycles(dut.aclk, 17)
+    await ClockCycles(dut.aclk, 17 * JOB["pace"])
     await bench.play(SECOND["image"])
     answers = await bench.answers()
     assert answers in JOB["splits"]

@@ -11,6 +11,7 @@ from cocotb_tools.runner import get_runner
 from support import icarus_programs, random_codes
 
 from din_hw import Model
+from sim import traffic, verification
 
 ROWS = 120
 
@@ -24,6 +25,15 @@ def job(din, core, files):
     assert sum(a != b for a, b in zip(old, new, strict=True)) >= 5
     images = [din("image", file, "--core", core).out.splitlines() for file in files]
     degrees = {source.name: source.degree for source in first.design.sources}
+    tables = manifest["registers"]["tables"]
+    widths = [
+        (t["address"] + 4 * n, min(t["word_bits"], degrees.get(t["cell"], 2**20) - 32 * n))
+        for t in tables
+        for n in range(t["words"])
+    ]
+    if manifest["folded"]:
+        widest = max(table["word_bits"] for table in tables[1:])
+        widths[2:] = [(address, widest) for address, _ in widths[2:]]
     threshold_bits = 0 if first.settings.hard else first.settings.threshold_bits
     return {
         "models": [
@@ -36,14 +46,11 @@ def job(din, core, files):
         ],
         "words": layout.pack(codes),
         "splits": [old[:cut] + second.simulate(codes[cut:]).tolist() for cut in range(2, 30)],
-        "widths": [
-            (t["address"] + 4 * n, min(t["word_bits"], degrees.get(t["cell"], 2**20) - 32 * n))
-            for t in manifest["registers"]["tables"]
-            for n in range(t["words"])
-        ],
+        "widths": widths,
         "shape": manifest["registers"]["shape"],
         "size": 5 | 3 << 16 | threshold_bits << 25,
-        "latency": manifest["latency"],
+        "in_flight": 1 + (1 if manifest["folded"] else manifest["latency"] // manifest["beats"]),
+        "pace": manifest["cycles_per_sample"] // manifest["beats"],
         "beats": manifest["beats"],
     }
 
@@ -53,8 +60,9 @@ def job(din, core, files):
     [
         ([], []),
         (["--hard", "--equal-cells", "--n-out", 2], ["--beat-bits", 16]),
+        pytest.param([], ["--folded"], marks=pytest.mark.system),
     ],
-    ids=["random", "hard, equal cells, in beats"],
+    ids=["random", "hard, equal cells, in beats", "folded"],
 )
 def test_one_core_is_bit_exact_for_two_models(
     din, train, plants_file, other_plants, tmp_path, monkeypatch, training, core_options
@@ -98,3 +106,18 @@ def test_verify_finds_a_core_that_drops_its_writes(
     failed = din("verify", retrained, other_plants, "--core", verilog.parent)
     assert failed.status == 1
     assert "tables       FAIL" in failed.out
+
+
+def test_a_folded_core_passes_verify_with_two_models_in_turn(
+    din, train, plants_file, other_plants, tmp_path, monkeypatch
+):
+    for module in (traffic, verification):
+        monkeypatch.setattr(module, "LAW_DRAWS", 40)
+    monkeypatch.setattr("rtl_gen.core.stimulus._RANDOM_WORDS", 10)
+    first = train(plants_file)
+    din("generate", first, "-o", core := tmp_path / "core", "--folded", "--reloadable")
+    second = train(other_plants, "--inputs-like", first, "--seed", 1)
+    for model in (first, second):
+        outcome = din("verify", model, other_plants, "--core", core)
+        assert outcome.status == 0, outcome.err
+        assert ("loaded over AXI4-Lite" in outcome.err) == (model == second)
