@@ -34,6 +34,7 @@ class Synthesis:
     fits: bool | None = None
     fmax_mhz: float | None = None
     note: str | None = None
+    block_rams: int = 0
 
 
 def synthesise(
@@ -45,40 +46,50 @@ def synthesise(
 
 
 def synthesise_core(core: Core, device: str, *, route: bool = True) -> Synthesis:
-    return synthesise_verilog(core.verilog, core.name, core.clock, device, route=route)
+    return synthesise_verilog(
+        core.verilog, core.name, core.clock, device, route=route, folded=core.folded
+    )
 
 
 def synthesise_luts(core: Core, device: str) -> Synthesis:
     """Yosys's counts alone, without packing."""
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        return _map(Path(scratch), core.verilog, core.name, find_device(device))
+        return _map(Path(scratch), core.verilog, core.name, find_device(device), core.folded)
 
 
 def synthesise_verilog(
-    verilog: str, top: str, clock: str | None, device: str, *, route: bool = True
+    verilog: str,
+    top: str,
+    clock: str | None,
+    device: str,
+    *,
+    route: bool = True,
+    folded: bool = False,
 ) -> Synthesis:
     """Any module, ours or a peer's, through one flow. Without `route` it stops after packing."""
     part = find_device(device)
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         folder = Path(scratch)
-        result = _map(folder, verilog, top, part)
+        result = _map(folder, verilog, top, part, folded)
         if part.family.placer is None:
             return replace(result, note="area only: there is no open router for this family")
-        cells = _pack(folder, part)
-        result = replace(
-            result, logic_cells=cells, device_cells=part.cells, fits=cells <= part.cells
-        )
-        if not result.fits:
-            note = f"does not fit: needs {cells:,} logic cells, and {device} has {part.cells:,}"
-            return replace(result, note=note)
+        cells, block_rams = _pack(folder, part)
+        result = replace(result, logic_cells=cells, device_cells=part.cells, fits=True)
+        for what, needed, room in (
+            ("logic cells", cells, part.cells),
+            ("block RAMs", result.block_rams, block_rams),
+        ):
+            if needed > room:
+                note = f"does not fit: needs {needed:,} {what}, and {device} has {room:,}"
+                return replace(result, fits=False, note=note)
         return _time(folder, top, clock, part, result) if route else result
 
 
-def _map(folder: Path, verilog: str, top: str, part: Device) -> Synthesis:
+def _map(folder: Path, verilog: str, top: str, part: Device, folded: bool) -> Synthesis:
     family = part.family
     (folder / "core.v").write_text(verilog, encoding="utf-8")
     script = (
-        f"read_verilog core.v; {family.synth} -top {top}; write_json core.json;"
+        f"read_verilog core.v; {family.synth_core(folded)} -top {top}; write_json core.json;"
         " tee -q -o stat.json stat -json"
     )
     with progress.step(f"Synthesising for {part.name}"):
@@ -88,15 +99,19 @@ def _map(folder: Path, verilog: str, top: str, part: Device) -> Synthesis:
     def count(prefixes: tuple[str, ...]) -> int:
         return sum(number for kind, number in counts.items() if kind.startswith(prefixes))
 
-    return Synthesis(part.name, count(family.luts), count(family.carries), count(family.flip_flops))
+    carries, flip_flops = count(family.carries), count(family.flip_flops)
+    luts = count(family.luts) + family.luts_in_carry * carries
+    return Synthesis(part.name, luts, carries, flip_flops, block_rams=count(family.block_rams))
 
 
-def _pack(folder: Path, part: Device) -> int:
+def _pack(folder: Path, part: Device) -> tuple[int, int]:
+    """The logic cells that the core takes, and the block RAMs that the part has."""
     assert part.family.placer
     arguments = [*part.flags, "--json", "core.json", "--pack-only", "--report", "pack.json", "-q"]
     run_yowasp(part.family.placer, arguments, folder)
     used = _read_json(folder / "pack.json")["utilization"]
-    return int(max(used[kind]["used"] for kind in part.family.logic_cells))
+    cells = max(used[kind]["used"] for kind in part.family.logic_cells)
+    return cells, used[part.family.placed_ram]["available"]
 
 
 def _time(folder: Path, top: str, clock: str | None, part: Device, area: Synthesis) -> Synthesis:
@@ -106,7 +121,7 @@ def _time(folder: Path, top: str, clock: str | None, part: Device, area: Synthes
     # The mapped core is read back, so the netlist that is timed is the one that was counted.
     script = (
         "read_json core.json; delete =A:blackbox =A:whitebox; read_verilog harness.v;"
-        f" {part.family.synth} -top {_HARNESS}; write_json timed.json"
+        f" {part.family.synth_core(False)} -top {_HARNESS}; write_json timed.json"
     )
     arguments = [*part.flags, "--json", "timed.json", "--report", "route.json", "--seed", "1"]
     with progress.step(f"Placing and routing for {part.name}"):

@@ -42,7 +42,7 @@ def netlist_fault(design: Design, core: CoreFolder, codes: Codes) -> tuple[str |
 
 def _synthesise(core: CoreFolder, folder: Path) -> CoreFolder:
     sources = " ".join(core.copy_as_verilog(folder))
-    synth = find_device("hx8k").family.synth
+    synth = find_device("hx8k").family.synth_core(core.manifest.folded)
     # Single-bit nets, because Icarus passes a whole vector on when one of its bits changes.
     script = (
         f"read -sv {sources}; {synth} -top {core.manifest.top};"

@@ -73,6 +73,8 @@ def verification(result: "Verification") -> Lines:
 
 def synthesis(result: "Synthesis") -> Lines:
     area = f"{result.luts:,} LUTs, {result.carry_cells:,} carry cells, {result.flip_flops:,} FFs"
+    if result.block_rams:
+        area += f", {counted(result.block_rams, 'block RAM')}"
     if result.logic_cells is not None:
         area += f"; {result.logic_cells:,} of {result.device_cells:,} logic cells"
     lines = [("Area", f"{result.device}: {area}")]

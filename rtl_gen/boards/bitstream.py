@@ -54,7 +54,8 @@ def build_bitstream(
     with staged(folder) as outputs, tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         work = Path(scratch)
         write_files(work, _pin_files(board, platform) | {source: verilog})
-        script = f"read_verilog {source}; read_rtlil top.il; {flow.synth} -top top -json top.json"
+        synth = flow.family.synth
+        script = f"read_verilog {source}; read_rtlil top.il; {synth} -top top -json top.json"
         with progress.step(f"Synthesising for {board.name}"):
             run_yowasp("yosys", ["-q", "-p", script], work)
         cells, available = _route(board, clock_mhz, work)

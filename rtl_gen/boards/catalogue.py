@@ -24,11 +24,6 @@ class Flow:
     packer_input: tuple[str, ...]
     suffix: str
 
-    @property
-    def synth(self) -> str:
-        """Unlike a core's tables, the link's buffers belong in block RAM."""
-        return self.family.synth.replace(" -nobram", "")
-
 
 @dataclass(frozen=True)
 class Board:

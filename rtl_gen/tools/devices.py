@@ -13,10 +13,20 @@ class Family:
     luts: tuple[str, ...]
     carries: tuple[str, ...]
     flip_flops: tuple[str, ...]
+    block_rams: tuple[str, ...]
     placer: str | None = None
     logic_cells: tuple[str, ...] = ()
     """nextpnr's resources that make a logic cell; the most used one counts."""
     lut_inputs: int = 4
+    placed_ram: str = ""
+    """nextpnr's name for a block RAM."""
+    luts_in_carry: int = 0
+    """Yosys shows an iCE40 adder's LUTs beside its carries, but an ECP5's lie inside them."""
+    without_lut_ram: str = ""
+
+    def synth_core(self, folded: bool) -> str:
+        """Tables become logic, or block RAM if the core is folded, so the counts show them all."""
+        return f"{self.synth} {self.without_lut_ram if folded else '-nobram'}"
 
 
 @dataclass(frozen=True)
@@ -38,26 +48,34 @@ class Device:
 
 
 ICE40 = Family(
-    "synth_ice40 -nobram",
+    "synth_ice40",
     luts=("SB_LUT4",),
     carries=("SB_CARRY",),
     flip_flops=("SB_DFF",),
+    block_rams=("SB_RAM40",),
     placer="nextpnr-ice40",
     logic_cells=("ICESTORM_LC",),
+    placed_ram="ICESTORM_RAM",
 )
 ECP5 = Family(
-    "synth_ecp5 -nodsp -nobram",
+    "synth_ecp5 -nodsp",
     luts=("LUT4",),
     carries=("CCU2C",),
     flip_flops=("TRELLIS_FF",),
+    block_rams=("DP16KD", "PDPW16KD"),
+    luts_in_carry=2,
+    without_lut_ram="-nolutram",
     placer="nextpnr-ecp5",
     logic_cells=("TRELLIS_COMB", "TRELLIS_FF"),
+    placed_ram="DP16KD",
 )
 XC7 = Family(
-    "synth_xilinx -family xc7 -flatten -noiopad -nodsp -nobram",
+    "synth_xilinx -family xc7 -flatten -noiopad -nodsp",
     luts=("LUT", "INV", "SRL"),
     carries=("CARRY4",),
     flip_flops=("FD",),
+    block_rams=("RAMB",),
+    without_lut_ram="-nolutram",
     lut_inputs=6,
 )
 

@@ -43,3 +43,26 @@ def test_a_design_that_does_not_fit_gets_the_figures():
     result = synthesise_verilog(LONG_DELAY, "delay", "clk", "hx1k")
     assert (result.fits, result.fmax_mhz, result.flip_flops) == (False, None, 1500)
     assert f"needs {result.logic_cells:,} logic cells, and hx1k has 1,280" in result.note
+
+
+ADDER = """module add(input clk, input [15:0] a, b, output reg [15:0] y);
+  always @(posedge clk) y <= a + b;
+endmodule"""
+
+LARGE_MEMORY = """module store(input clk, we, input [12:0] a, input [15:0] d, output reg [15:0] q);
+  reg [15:0] words [0:8191];
+  always @(posedge clk) if (we) words[a] <= d; else q <= words[a];
+endmodule"""
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("device", ["hx8k", "ecp5-25k"])
+def test_an_adder_counts_a_lut_for_each_bit(device):
+    assert synthesise_verilog(ADDER, "add", "clk", device, route=False).luts == 16
+
+
+@pytest.mark.system
+def test_too_many_block_rams_do_not_fit():
+    result = synthesise_verilog(LARGE_MEMORY, "store", "clk", "up5k", folded=True)
+    assert (result.fits, result.block_rams) == (False, 32)
+    assert "needs 32 block RAMs, and up5k has 30" in result.note
