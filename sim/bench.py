@@ -74,6 +74,13 @@ def now() -> int:
     return int(get_sim_time("ns")) // CLOCK_NS
 
 
+def _move_threshold(port: Any, job: Job, burst: Burst, record: BurstRecord) -> None:
+    """The port is right only while the next transfer would end a sample."""
+    threshold = burst.thresholds[len(record.taken) % len(burst.thresholds)]
+    is_due = record.open_beats == job.beats - 1
+    port.value = threshold if is_due else ~threshold % 2 ** len(port)
+
+
 async def run_burst(
     job: Job, burst: Burst, ports: AxisPorts | PlainPorts, cells: CellProbes, record: BurstRecord
 ) -> None:
@@ -84,6 +91,8 @@ async def run_burst(
     quiet, transfers = 0, (0, 0, 0)
     # The wait after the last result is what would show a beat too many.
     while quiet < job.latency + (_PATIENCE * job.stretch if len(record.results) < count else 8):
+        if burst.thresholds:
+            _move_threshold(ports.dut.threshold, job, burst, record)
         await edge
         if len(record.results) < burst.probed:
             watch(job.probes, burst.probed, record)
@@ -107,7 +116,11 @@ async def run_burst(
 async def drive_and_record(dut: Any) -> None:
     job: Job = fetch(Path(JOB_FILE))
     record = Record()
-    ports = AxisPorts(dut, job.beats, job.stretch) if job.interface == "axis" else PlainPorts(dut)
+    ports = (
+        AxisPorts(dut, job.beats, job.stretch)
+        if job.interface == "axis"
+        else PlainPorts(dut, job.outputs)
+    )
     cells = CellProbes(dut, job.constants.keys() | job.probes.keys(), job.result_port)
     register_port.tie_off(dut)
     Clock(ports.clock, CLOCK_NS, unit="ns").start(start_high=False)

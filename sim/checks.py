@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr, bdtrc
 
+from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from rtl_gen.cells.logic import pack
 from rtl_gen.core.folder import Manifest
@@ -20,7 +21,7 @@ def stream_fault(
     seen: BurstRecord,
     expected: Sequence[int],
     names: Sequence[str],
-    classes: Sequence[str],
+    design: Design,
     manifest: Manifest,
 ) -> str | None:
     """Every answer right, in order, none lost or added, and on time unless something stalls."""
@@ -28,6 +29,10 @@ def stream_fault(
     def label(answer: int | None) -> str:
         if answer is None:
             return "an unknown value"
+        if design.output:
+            parts = (f"{output.name} {output.read(answer)}" for output in design.outputs)
+            return f"{answer:#x} ({', '.join(parts)})"
+        classes = design.classes
         return repr(classes[answer]) if answer < len(classes) else f"the unused code {answer}"
 
     for index, result in enumerate(seen.results):

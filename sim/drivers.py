@@ -32,8 +32,9 @@ def pauses(rng: random.Random) -> Iterator[bool]:
 
 
 class PlainPorts:
-    def __init__(self, dut: Any) -> None:
+    def __init__(self, dut: Any, outputs: dict[str, int]) -> None:
         self.dut = dut
+        self.outputs = outputs
         self.clock = dut.clk
         self.rng = random.Random(1)
 
@@ -62,7 +63,15 @@ class PlainPorts:
         if valid is None:
             record.broken_rules.append((cycle, "out_valid is unknown"))
         elif valid:
-            record.results.append(Result(cycle, read(self.dut.out_class)))
+            record.results.append(Result(cycle, self._answer()))
+
+    def _answer(self) -> int | None:
+        word = 0
+        for port, offset in self.outputs.items():
+            if (symbol := read(self.dut[port])) is None:
+                return None
+            word |= symbol << offset
+        return word
 
     def _offer(self, word: int, valid: bool) -> None:
         self.dut.in_data.value = word

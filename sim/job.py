@@ -26,6 +26,8 @@ class Burst:
     """For how many of the first words every cell's output is recorded too."""
     short: dict[int, int] = field(default_factory=dict)
     """By index, the words that `tlast` cuts short, and how many of their beats are sent."""
+    thresholds: list[int] = field(default_factory=list)
+    """Of a score, the one that goes with each word."""
 
     def is_last(self, index: int) -> bool:
         """`tlast`: an irregular pattern, with packets as short as one sample."""
@@ -47,6 +49,8 @@ class Job:
     """The stage in which each cell's output is valid, by instance name."""
     result_port: str = "out"
     """The name of every cell's output."""
+    outputs: dict[str, int] = field(default_factory=dict)
+    """A plain core's ports, each with its offset in an answer word."""
     waves: bool = False
     beats: int = 1
     """The transfers that carry one input word."""

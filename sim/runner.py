@@ -50,6 +50,7 @@ def run_bench(
             latency=manifest.latency,
             beats=manifest.beats,
             busy_cycles=manifest.busy_cycles,
+            outputs={each["name"]: each.get("offset", 0) for each in manifest.outputs},
             image=core.image,
             bursts=bursts,
             constants=constants or {},

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from din_hw.design.graph import Design
+from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
-from din_hw.design.simulate import simulate
+from din_hw.design.simulate import answer_words, trace
 from rtl_gen.core.folder import Manifest
-from rtl_gen.core.stimulus import edge_codes
+from rtl_gen.core.stimulus import edge_codes, moving_thresholds
 from sim import checks
 from sim.job import Burst, BurstRecord
 
@@ -31,15 +32,33 @@ class Trial:
     codes: Codes
     names: list[str]
 
+    @property
+    def thresholds(self) -> Symbols | None:
+        return np.array(self.burst.thresholds, np.int32) if self.burst.thresholds else None
+
+    def trace(self, design: Design) -> dict[str, Symbols]:
+        """What the cells emit for the words that are probed."""
+        probed, thresholds = slice(self.burst.probed), self.thresholds
+        return trace(
+            design, self.codes[probed], None, None if thresholds is None else thresholds[probed]
+        )
+
     def fault(self, seen: BurstRecord, design: Design, manifest: Manifest) -> str | None:
-        expected = simulate(design, self.codes).tolist()
+        expected = answer_words(design, self.codes, self.thresholds).tolist()
         for index in self.burst.short:
             expected[index] = 2**manifest.output_bits - 1
-        return checks.stream_fault(self.burst, seen, expected, self.names, design.classes, manifest)
+        return checks.stream_fault(self.burst, seen, expected, self.names, design, manifest)
+
+
+def _thresholds(design: Design, codes: Codes, moving: bool) -> list[int]:
+    if moving and (thresholds := moving_thresholds(design, codes)) is not None:
+        return list(thresholds.tolist())
+    return [control.default for control in design.controls] * len(codes)
 
 
 def on_rows(design: Design, codes: Codes, rows: NDArray[np.integer], **options: Any) -> Trial:
     names = [f"row {row + 1}" for row in rows]
+    options["thresholds"] = _thresholds(design, codes[rows], options.get("stalls", False))
     return Trial(Burst(design.layout.pack(codes[rows]), **options), codes[rows], names)
 
 
@@ -52,6 +71,7 @@ def on_edges(design: Design, manifest: Manifest, most: int | None = None, **opti
         for word, bits in zip(design.layout.pack(codes), noise, strict=True)
     ]
     names = [f"generated word {index + 1}" for index in range(len(words))]
+    options["thresholds"] = _thresholds(design, codes, moving=True)
     return Trial(Burst(words, probed=len(words), **options), codes, names)
 
 

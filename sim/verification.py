@@ -15,7 +15,6 @@ from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import exact_law
-from din_hw.design.simulate import trace
 from din_hw.model import Model, require_model
 from din_hw.stats.scores import accuracy, total_variation
 from rtl_gen.core.core import Core
@@ -24,10 +23,10 @@ from rtl_gen.loading.fit import loaded_with
 from rtl_gen.plan.tables import Tables, expected_tables
 from sim import checks
 from sim.gate_level import netlist_fault
-from sim.job import Burst, BurstRecord
+from sim.job import BurstRecord
 from sim.runner import run_bench
 from sim.simulators import find_simulator, simulator_for
-from sim.traffic import LAW_DRAWS, least_certain_rows, plan_trials
+from sim.traffic import LAW_DRAWS, least_certain_rows, on_rows, plan_trials
 from sim.waveforms import check_waveform
 
 
@@ -83,18 +82,23 @@ def verify(
         check_waveform(Path(waves), force)
     rows = model.read_rows(data, labels="optional" if labels is None else "ignore")
     codes = rows.codes
-    indices = rows.labels if labels is None else class_indices(labels, model.classes, len(codes))
+    indices = rows.labels
+    if labels is not None and model.classes:
+        merged = model.reading.merged if model.reading else ()
+        indices = class_indices(labels, model.classes + merged, len(codes))
+        indices[indices >= len(model.classes)] = 0
     with chosen_core(model, core, options) as folder:
         dump = Path(waves) if waves else None
         return verify_core(model, folder, codes, indices, simulator, dump, netlist)
 
 
 def rtl_answers(design: Design, codes: Codes, simulator: str = "icarus") -> NDArray[np.integer]:
-    """What the RTL answers from reset, as it comes."""
+    """The answer words that the RTL gives from reset, as they come."""
+    burst = on_rows(design, codes, np.arange(len(codes))).burst
     hdl = "vhdl" if simulator == "ghdl" else "verilog"
     with core_folder(Core(design, interface="plain", hdl=hdl)) as core:
-        record, failure = run_bench(core, [Burst(design.layout.pack(codes))], simulator)
-    answers = _answers(record.bursts[0], len(codes), len(design.classes))
+        record, failure = run_bench(core, [burst], simulator)
+    answers = _answers(record.bursts[0], len(codes), design)
     if failure or (answers < 0).any():
         raise CheckError(f"the simulation did not answer every row: {failure or 'run verify'}")
     return answers
@@ -118,7 +122,8 @@ def verify_core(
     plan, fold = core.plan(design), core.fold(design)
     tables = expected_tables(design, plan, fold)
     watched = [cell.name for cell in (fold or design).cells]
-    law = exact_law(design, codes)
+    labels = labels if design.classes else None
+    law = exact_law(design, codes) if design.classes else np.empty((len(codes), 0))
     repeated = least_certain_rows(law)[: 1 if fold else None] if design.is_random else []
     trials = plan_trials(design, codes, repeated, manifest)
     record, failure = run_bench(
@@ -134,11 +139,7 @@ def verify_core(
     def stream_fault(key: str) -> str | None:
         return trials[key].fault(seen[key], design, manifest)
 
-    traces = {
-        key: trace(design, trial.codes[: trial.burst.probed])
-        for key, trial in trials.items()
-        if trial.burst.probed
-    }
+    traces = {key: trial.trace(design) for key, trial in trials.items() if trial.burst.probed}
     cell_faults = (
         checks.cell_fault(
             seen[key],
@@ -161,7 +162,9 @@ def verify_core(
             "stalls",
             stream_fault("cut") or stream_fault("stalled"),
             f"the same under random idles{', back-pressure' * (manifest.interface == 'axis')}"
-            " and a reset in mid-stream",
+            " and a reset in mid-stream"
+            + ", with a threshold for each sample"
+            * bool(design.score),
         ),
         _check(
             "edges",
@@ -190,10 +193,11 @@ def verify_core(
     if failure:
         verdicts.append(Check("bench", False, f"the bench stopped early: {failure}"))
 
-    reference = model.probabilities(codes)
+    reference = model.probabilities(codes) if design.classes else law
+    words = _answers(seen["data"], len(codes), design)
     frequencies, law_distance = [], None
     if repeated:
-        draws = _answers(seen["law"], len(trials["law"].codes), len(design.classes))
+        draws = _answers(seen["law"], len(trials["law"].codes), design)
         rows = draws.reshape(len(repeated), LAW_DRAWS, 1)
         counts = (rows == np.arange(len(design.classes))).sum(axis=1)
         names = trials["law"].names[::LAW_DRAWS]
@@ -229,7 +233,7 @@ def verify_core(
         accuracy={
             "float": accuracy(model.most_probable(codes), labels),
             "fixed": accuracy(model.simulate(codes), labels),
-            "rtl": accuracy(_answers(seen["data"], len(codes), len(design.classes)), labels),
+            "rtl": accuracy(np.where(words < 0, -1, design.outputs[0].read(words)), labels),
         },
         coverage=coverage,
         law_distance=law_distance,
@@ -241,11 +245,12 @@ def _check(name: str, fault: str | None, success: str) -> Check:
     return Check(name, fault is None, fault or success)
 
 
-def _answers(seen: BurstRecord, count: int, classes: int) -> NDArray[np.intp]:
-    """The class of each of `count` samples, or -1 where the core gave none."""
+def _answers(seen: BurstRecord, count: int, design: Design) -> NDArray[np.intp]:
+    """The answer word of each of `count` samples, or -1 where the core gave none."""
     answers = np.full(count, -1)
+    words = 2**design.answer_bits if design.output else len(design.classes)
     for index, result in enumerate(seen.results[:count]):
-        if result.answer is not None and result.answer < classes:
+        if result.answer is not None and result.answer < words:
             answers[index] = result.answer
     return answers
 

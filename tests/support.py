@@ -19,7 +19,9 @@ from din_hw.design.cells import Adder, Argmax, Distance, HardNode, Mixer, Quanti
 from din_hw.design.endings import with_score, with_value
 from din_hw.design.graph import Design
 from din_hw.design.layout import CategoryField, Layout, NumberField
+from din_hw.design.simulate import simulate
 from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
+from din_hw.methods.scoring import calibrate
 from din_hw.model import Model
 from din_hw.model.calibration import ScoreSoftmax
 from din_hw.model.settings import CompactSettings
@@ -190,3 +192,13 @@ def score_design(threshold=6, **options):
 
 def value_design(width=None, **options):
     return with_value(*weighted_sum(**options), scale=0.25, bias=-1.5, width=width)
+
+
+def output_model(design):
+    """A model of a score or a value. A score's rates are those of rows that it mostly has right."""
+    reference = None
+    if design.score:
+        codes = random_codes(design.layout, 400)
+        labels = simulate(design, codes) ^ (np.arange(400) % 10 == 0)
+        reference = calibrate(design, Samples(design.layout, design.classes, codes, labels), None)
+    return Model(target="y", settings=CompactSettings(), design=design, reference=reference)

@@ -10,6 +10,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from din_hw.base import limits
+from din_hw.base.errors import InputError
 from din_hw.base.frozen import Frozen, require, since_format_2
 from din_hw.design.cells import Argmax, Cell, Control, HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.layout import Layout, bits_for
@@ -84,6 +85,10 @@ class Design(Frozen):
         return outputs
 
     @property
+    def answer_bits(self) -> int:
+        return self.outputs[-1].offset + self.outputs[-1].width
+
+    @property
     def controls(self) -> list[Control]:
         return [cell for cell in self.cells if isinstance(cell, Control)]
 
@@ -103,6 +108,13 @@ class Design(Frozen):
     def unused_features(self) -> list[str]:
         used = {cell.field for cell in self.quantisers if len(set(cell.symbols)) > 1}
         return [name for index, name in enumerate(self.layout.names) if index not in used]
+
+    def check_suits_a_board(self) -> None:
+        if self.output:
+            raise InputError(
+                f"a board's serial link carries only a class, and this model gives a"
+                f" {self.output.kind}: put the core from `generate` in a design of your own"
+            )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,6 +1,6 @@
 """What a design gives beside a class, or in its place: a score, or a value."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,3 +39,7 @@ class Output(NamedTuple):
     @property
     def name(self) -> str:
         return f"out_{self.kind}"
+
+    def read(self, words: Any) -> Any:
+        """Its symbols, from one answer word or an array of them."""
+        return words >> self.offset & 2**self.width - 1

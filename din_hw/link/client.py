@@ -30,6 +30,7 @@ def board_answers(
 
     Each try waits `timeout` seconds longer than its bytes can take on the wire.
     """
+    design.check_suits_a_board()
     if not 0 < baud < 2**31:
         raise InputError(f"--baud takes a rate in bits per second, not {baud}")
     if not 0 < timeout <= _LONGEST_TIMEOUT:

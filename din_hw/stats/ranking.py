@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from din_hw.stats.information import joint_counts
 
+_SPREAD_POINTS = 16
+_USUAL_RATES = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -38,6 +41,13 @@ class Ranking:
         )
         rates = {"detection_rate": detections, "false_alarm_rate": false_alarms}
         return {"threshold": threshold, **rates}
+
+    def operating_points(self, default: int) -> list[dict[str, Any]]:
+        """Thresholds to choose from: some evenly spread, and those for the usual rates."""
+        used, highest = np.flatnonzero(self.counts.any(axis=0)), self.counts.shape[1] - 1
+        spread = np.linspace(used.min(initial=highest), used.max(initial=0), _SPREAD_POINTS)
+        usual = (min(self.threshold_for(rate), highest) for rate in _USUAL_RATES)
+        return list(map(self.point, sorted({default, *usual, *map(round, spread.tolist())})))
 
     def threshold_for(self, false_alarm_rate: float) -> int:
         """The lowest whose rate on new rows is expected to be no higher, or that no negative met.

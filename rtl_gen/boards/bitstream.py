@@ -43,6 +43,7 @@ def build_bitstream(
     design: Design, board: Board, baud: int, folder: Path, force: bool = False
 ) -> Bitstream:
     """Nothing is written into `folder` unless the design fits and meets timing."""
+    design.check_suits_a_board()
     platform, flow = board.platform(), board.flow
     clock_hz = round(platform.default_clk_frequency)
     clock_mhz = clock_hz / 1e6

@@ -29,13 +29,13 @@ class Framing:
     """A sample takes `beats` transfers of `input_bits`, its low bits first.
 
     A packet holds any number of samples. If `tlast` comes before a sample's last beat, the sample
-    ends there and its answer is all ones, which is no class. Dropping it instead would lose the
-    `tlast` that a DMA receiver waits for.
+    ends there and its answer is all ones, which is none of the `answers`. Dropping it instead
+    would lose the `tlast` that a DMA receiver waits for.
     """
 
     sample_bits: int
     input_bits: int
-    classes: int
+    answers: int
 
     @property
     def beats(self) -> int:
@@ -43,7 +43,7 @@ class Framing:
 
     @property
     def output_bits(self) -> int:
-        return whole_bytes(bits_for(self.classes + (self.beats > 1)))
+        return whole_bytes(bits_for(self.answers + (self.beats > 1)))
 
 
 def gather(m: Module, ports: Ports, framing: Framing) -> tuple[Value, Value, Value]:

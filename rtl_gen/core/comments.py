@@ -24,7 +24,11 @@ def cell_comments(design: Design) -> dict[str, str]:
     cells = {cell.name: cell for cell in design.cells}
     comments = {name: _describe(design, cell, cells) for name, cell in cells.items()}
     classes = _rows(f'{index} is "{label}"' for index, label in enumerate(design.classes))
-    comments[design.root.name] += f" This is the class: {classes}."
+    for output in design.outputs:
+        meaning = f": {classes}" if output.kind == "class" else ""
+        if value := design.value:
+            meaning = f", which stands for {value.bias!r} + {value.scale!r} * code"
+        comments[output.cell] += f" This is the {output.kind}{meaning}."
     return comments
 
 
@@ -37,6 +41,8 @@ def _describe(design: Design, cell: Cell, cells: Mapping[str, Cell]) -> str:
             return _describe_quantiser(design, cell)
         case Control():
             return f"The port {cell.port}, as it was when the sample was taken."
+        case Control():
+            return f"The port {cell.port}, which from here on travels with its sample."
         case Mixer():
             return f"Joins {inputs}."
         case HardNode():

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from rtl_gen.hdl.identifiers import constant_words
 from rtl_gen.hdl.text import comment_text
 
 
-def constants(manifest: Mapping[str, Any]) -> Iterator[tuple[str, int, str]]:
+def constants(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
     """Each one's name, value and comment."""
     fields, classes = manifest["fields"], manifest["classes"]
     rows = [
@@ -26,15 +28,26 @@ def constants(manifest: Mapping[str, Any]) -> Iterator[tuple[str, int, str]]:
     for field, word in zip(fields, constant_words([f["name"] for f in fields]), strict=True):
         rows.append((f"FIELD_{word}_OFFSET", field["offset"], f'Lowest bit of "{field["name"]}"'))
         rows.append((f"FIELD_{word}_WIDTH", field["width"], f'Bits of "{field["name"]}"'))
+    for output in manifest["outputs"]:
+        name, word = output["name"], output["name"].upper()
+        rows.append((f"{word}_OFFSET", output["offset"], f"Lowest bit of {name} in an answer word"))
+        rows.append((f"{word}_WIDTH", output["width"], f"Bits of {name}"))
+        for key in sorted(output.keys() & {"scale", "bias"}):
+            literal = np.format_float_scientific(output[key], trim="0")
+            rows.append((f"{word}_{key.upper()}", literal, "The value is bias + scale * code"))
+    for control in manifest["controls"]:
+        name, word = control["name"], control["name"].upper()
+        rows.append((f"{word}_WIDTH", control["width"], f"Bits of {name}"))
+        rows.append((f"{word}_DEFAULT", control["default"], f"The {name} that training chose"))
     for index, word in enumerate(constant_words(classes)):
         rows.append((f"CLASS_{word}", index, f'The answer "{classes[index]}"'))
     prefix = manifest["top"].upper()
-    return ((f"{prefix}_{name}", value, comment_text(text)) for name, value, text in rows)
+    return ((f"{prefix}_{name}", str(value), comment_text(text)) for name, value, text in rows)
 
 
 def vhdl_package(manifest: Mapping[str, Any]) -> str:
     lines = "".join(
-        f"  constant {name} : natural := {value};  -- {text}\n"
+        f"  constant {name} : {'natural' if value.isdigit() else 'real'} := {value};  -- {text}\n"
         for name, value, text in constants(manifest)
     )
     return f"package {manifest['top']}_pkg is\n{lines}end package;\n"

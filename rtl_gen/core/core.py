@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from din_hw.design.graph import Design
-from din_hw.design.layout import InputField, Layout, NumberField, bits_for
+from din_hw.design.layout import InputField, Layout, NumberField
 from din_hw.model import Model, require_model
 from din_hw.model.settings import Settings
 from din_hw.version import __version__
@@ -76,14 +76,14 @@ class Core(CoreOptions):
         return "aclk" if self.interface == "axis" else "clk"
 
     @property
-    def class_bits(self) -> int:
-        return bits_for(len(self.design.classes))
-
-    @property
     def framing(self) -> Framing:
         """Of an `axis` core."""
         width = self.design.layout.width
-        return Framing(width, self.beat_bits or whole_bytes(width), len(self.design.classes))
+        # Any bytes may be a score or a value, so a short sample's mark takes another.
+        answers = len(self.design.classes)
+        if self.design.output:
+            answers = 2 ** whole_bytes(self.design.answer_bits)
+        return Framing(width, self.beat_bits or whole_bytes(width), answers)
 
     @cached_property
     def _library(self) -> Library:
@@ -94,9 +94,9 @@ class Core(CoreOptions):
             pipeline = define_pipeline(library, self.design, self.plan, self.registers)
             stages = self.plan.latency
         if self.interface == "axis":
-            define_axis(library, pipeline, self.framing, stages)
+            define_axis(library, pipeline, self.design, self.framing, stages)
         else:
-            define_plain(library, pipeline, self.class_bits)
+            define_plain(library, pipeline, self.design)
         return library
 
     def _header(self, mark: str, language: str) -> str:
@@ -139,13 +139,29 @@ class Core(CoreOptions):
             "folded": self.folded,
             "cycles_per_sample": framing.beats + (self.fold.latency - 1 if self.fold else 0),
             "input_bits": framing.input_bits if is_axis else layout.width,
-            "output_bits": framing.output_bits if is_axis else self.class_bits,
+            "output_bits": framing.output_bits if is_axis else self.design.answer_bits,
             "beats": framing.beats,
             "classes": list(self.design.classes),
+            "outputs": self._output_entries(),
+            "controls": [
+                {"name": control.port, "width": control.width, "default": control.default}
+                for control in self.design.controls
+            ],
             "fields": field_entries(layout),
             "unused_fields": self.design.unused_features,
             "registers": self.registers.manifest if self.registers else None,
         }
+
+    def _output_entries(self) -> list[dict[str, Any]]:
+        value = self.design.value
+        coding = {"scale": value.scale, "bias": value.bias} if value else {}
+        entries = [
+            {"name": output.name, "offset": output.offset, "width": output.width} | coding
+            for output in self.design.outputs
+        ]
+        if self.design.output and self.framing.beats > 1:
+            entries.append({"name": "error", "offset": self.framing.output_bits - 8, "width": 1})
+        return entries
 
 
 def field_entries(layout: Layout) -> list[dict[str, Any]]:

@@ -48,6 +48,7 @@ class Manifest(BaseModel):
     registers: Any = None
     classes: list[str] = []
     fields: list[dict[str, Any]] = []
+    outputs: list[dict[str, Any]] = [{"name": "out_class"}]
 
     @property
     def busy_cycles(self) -> int:
@@ -141,6 +142,13 @@ class CoreFolder:
 
     def check_fits(self, design: Design) -> None:
         """Refuse a core that cannot be this design's, and warn of one that may not be."""
+        due = [output.name for output in design.outputs]
+        found = [str(o.get("name")) for o in self.manifest.outputs if o.get("name") != "error"]
+        if due != found:
+            raise CheckError(
+                f"the core is not this model's: it gives {listed(found)}, and the model"
+                f" {listed(due)}"
+            )
         bits = self.manifest.input_bits * self.manifest.beats
         if bits < design.layout.width:
             raise CheckError(

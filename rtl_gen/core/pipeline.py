@@ -2,9 +2,9 @@
 
 from amaranth.hdl import Cat, Const, Module, Signal, Value
 
-from din_hw.design.cells import Cell, Quantiser, RandomNode
+from din_hw.design.cells import Cell, Control, Quantiser, RandomNode
 from din_hw.design.graph import Design
-from din_hw.design.layout import Layout, bits_for
+from din_hw.design.layout import Layout
 from rtl_gen.cells.arithmetic import register
 from rtl_gen.cells.lfsr import define_lfsr
 from rtl_gen.cells.logic import pack, resize, wire
@@ -20,7 +20,7 @@ from rtl_gen.plan.schedule import Schedule
 def define_pipeline(
     library: Library, design: Design, plan: Schedule, registers: RegisterMap | None = None
 ) -> Definition:
-    """One sample per clock; `out_class` follows `in_data` after `plan.latency` advancing edges.
+    """One sample per clock; the outputs follow `in_data` after `plan.latency` advancing edges.
 
     With `advance` low nothing moves, LFSRs included, and the input is not taken. `rst` empties
     the pipeline and reloads the seeds, whatever `advance` is. Bit k of `stage_valid` says that
@@ -29,7 +29,8 @@ def define_pipeline(
     With `registers` it also has an AXI4-Lite port, and takes no sample while `paused` is high.
     """
     inputs = {"rst": 1, "advance": 1, "in_valid": 1, "in_data": design.layout.width}
-    outputs = {"out_valid": 1, "out_class": bits_for(len(design.classes))}
+    inputs |= {control.port: control.width for control in design.controls}
+    outputs = {"out_valid": 1} | {output.name: output.width for output in design.outputs}
     if registers:
         inputs |= bus_inputs(registers.address_bits)
         outputs |= bus_outputs() | {"paused": 1}
@@ -81,10 +82,9 @@ class _Wiring:
             self.place_sources(restart)
         for cell in self.design.cells:
             self.place(cell)
-        m.d.comb += [
-            ports["out_valid"].eq(occupied[-1]),
-            ports["out_class"].eq(self.at(self.design.root.name, self.plan.latency)),
-        ]
+        m.d.comb += ports["out_valid"].eq(occupied[-1])
+        for output in self.design.outputs:
+            m.d.comb += ports[output.name].eq(self.at(output.cell, self.plan.latency))
 
     def at(self, name: str, stage: int) -> Value:
         copies = self.copies[name]
@@ -123,6 +123,8 @@ class _Wiring:
         if isinstance(cell, Quantiser):
             code = field_code(self.design.layout, cell.field, self.ports["in_data"])
             nets["in_0"] = code[binding.ignored_bits :][: widths["in_0"]]
+        if isinstance(cell, Control):
+            nets["in_0"] = self.ports[cell.port]
         if isinstance(cell, RandomNode):
             nets["draw"] = self.at(cell.source, slot.start)[cell.offset : cell.offset + cell.bits]
         if binding.shape.latency:

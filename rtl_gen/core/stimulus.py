@@ -3,8 +3,9 @@
 import numpy as np
 
 from din_hw.design.graph import Design
+from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
-from din_hw.design.simulate import simulate
+from din_hw.design.simulate import simulate, simulate_scores
 
 _RANDOM_WORDS = 200
 _BINNED_WORDS = 768
@@ -32,6 +33,16 @@ def edge_codes(design: Design) -> Codes:
         noise = rng.integers(field.lowest, field.highest, spare - len(again), endpoint=True)
         columns.append(rng.permutation(np.concatenate([inside, again, noise])))
     return np.array(columns, dtype=np.int64).T
+
+
+def moving_thresholds(design: Design, codes: Codes) -> Symbols | None:
+    """For a score: each row's own, the next above, where the class flips, or any other."""
+    if not design.score:
+        return None
+    rng, levels = np.random.default_rng(0), design.controls[0].alphabet()
+    scores = simulate_scores(design, codes)
+    choices = np.array([scores, scores + 1, rng.integers(levels, size=len(codes))])
+    return np.array(rng.permuted(choices, axis=0)[0] % levels, np.int32)
 
 
 def golden_codes(design: Design) -> Codes:

@@ -14,6 +14,10 @@ def coding(field: InputField) -> str:
     return f"{kind}, value {'×' if field.exponent > 0 else '÷'} {factor}"
 
 
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
 def value_range(field: InputField, codes: tuple[int, int] | None = None) -> str:
     if not isinstance(field, NumberField):
         return "see below"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from din_hw.design.layout import hex_lines
-from din_hw.design.simulate import simulate
+from din_hw.design.simulate import answer_words
 from din_hw.model import Model
 from rtl_gen.cells.logic import pack
 from rtl_gen.core.beats import whole_bytes
@@ -13,7 +13,7 @@ from rtl_gen.core.core import Core
 from rtl_gen.core.interfaces import top_ports
 from rtl_gen.core.options import SUFFIXES
 from rtl_gen.core.ports import PORT_MEANINGS
-from rtl_gen.core.stimulus import golden_codes
+from rtl_gen.core.stimulus import golden_codes, moving_thresholds
 from rtl_gen.deliver import datasheet, quoting
 from rtl_gen.deliver.packer import packer_facts
 from rtl_gen.plan.tables import MEMORY, expected_tables
@@ -37,23 +37,28 @@ def template_paths(name: str, hdl: str) -> dict[str, str]:
 
 
 def vector_paths(name: str) -> dict[str, str]:
-    return {"inputs": f"bench/{name}_inputs.hex", "expected": f"bench/{name}_expected.hex"}
+    return {kind: f"bench/{name}_{kind}.hex" for kind in ("inputs", "expected", "thresholds")}
 
 
 def companion_files(model: Model, core: Core) -> dict[str, str]:
     design, layout = core.design, core.design.layout
     codes = golden_codes(design)
     vectors = vector_paths(core.name)
+    thresholds = moving_thresholds(design, codes)
+    answers = answer_words(design, codes, thresholds)
     files = {
         vectors["inputs"]: hex_lines(layout.pack(codes), layout.width),
-        vectors["expected"]: hex_lines(simulate(design, codes).tolist(), core.class_bits),
+        vectors["expected"]: hex_lines(answers.tolist(), design.answer_bits),
     }
+    if thresholds is not None:
+        files[vectors["thresholds"]] = hex_lines(thresholds.tolist(), design.controls[0].width)
     environment = templates(
         "rtl_gen.deliver",
         c_string=quoting.c_string,
         markdown=quoting.markdown,
         port_meaning=PORT_MEANINGS.__getitem__,
         coding=datasheet.coding,
+        percent=datasheet.percent,
         value_range=datasheet.value_range,
     )
     facts = _facts(model, core) | {"vectors": len(codes)}
@@ -73,9 +78,13 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
         "paths": template_paths(core.name, core.hdl) | vector_paths(core.name),
         "axis": core.interface == "axis",
         "clock": core.clock,
-        "ports": top_ports(core.interface, *widths, address_bits),
+        "ports": top_ports(core.interface, *widths, address_bits, design),
         "constants": list(constants(manifest)),
-        "answer_bits": core.class_bits,
+        "answer_bits": design.answer_bits,
+        "value": design.value,
+        "value_codes": design.alphabets[design.root.name],
+        "threshold": next(iter(design.controls), None),
+        "score_curve": model.reference if design.score else None,
         "long_pause": 64 + 2 * manifest["latency"] * core.folded,
         "method": model.settings.method,
         "reads_raw_bits": model.reads_raw_bits,

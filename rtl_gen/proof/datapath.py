@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from din_hw.design.cells import Adder, Argmax, Cell, Distance, Quantiser, RandomNode
+from din_hw.design.cells import Adder, Argmax, Cell, Control, Distance, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
 from rtl_gen.plan.schedule import Schedule
@@ -28,6 +28,7 @@ _CONTROLS = ("clk", "rst", "advance")
 
 _GROUPS = {
     "quantisers": (("quantiser",), "give the model's symbol for every bit pattern of their field"),
+    "threshold": (("control",), "ports are taken with their sample, and travel with it"),
     "nodes": (("random_node", "hard_node"), "follow the model's table for every input and draw"),
     "mixers": (("mixer",), "join any symbols as equation (7) says"),
     "arithmetic": (("adder", "distance", "argmax"), "add and compare as the model says"),
@@ -35,6 +36,7 @@ _GROUPS = {
 _LFSR_FAULTS = {"seeded": "does not load its seed", "steps": "does not step as the model says"}
 _PIPELINE_FAULTS = {
     "answer": "the pipeline's answer is not the last cell's symbol, or comes at another time",
+    "score": "out_score is not the score's cell's symbol, or comes at another time",
     "valid": "a sample's valid bit does not move one stage per edge, or survives a reset",
     "stall": "a register changes during a stall",
 }
@@ -98,6 +100,8 @@ def cell_specs(design: Design, plan: Schedule) -> Iterator[CellSpec]:
             offset, field = design.layout.offsets[cell.field], design.layout.fields[cell.field]
             operands.append(Operand("in_data", offset, field.width, finish))
             is_signed = field.lowest < 0
+        if isinstance(cell, Control):
+            operands.append(Operand(cell.port, 0, cell.width, finish))
         if isinstance(cell, RandomNode):
             delay = finish - plan.source_stages[cell.source]
             operands.append(Operand(f"{cell.source}_given", cell.offset, cell.bits, delay))
@@ -137,7 +141,8 @@ def prove_datapath(
         fault = next((f"{name} {_LFSR_FAULTS[signal]}" for name, signal in wrong if signal), None)
         statement = f"all {len(design.sources)} load their seed in reset, and leap once per sample"
         claims.append(claim("lfsrs", fault, statement))
-    faults = (text for key, text in _PIPELINE_FAULTS.items() if not outcomes[key].proved)
+    failed = [key for key, outcome in outcomes.items() if not outcome.proved]
+    faults = (text for key, text in _PIPELINE_FAULTS.items() if key in failed)
     statement = (
         f"each answer is the last cell's symbol, {plan.latency} cycles after its sample;"
         " a stall changes no register"
@@ -153,7 +158,8 @@ def _open(netlist: Netlist, design: Design, plan: Schedule) -> None:
         pipeline.cut(source.name, "draws", f"{source.name}_emits", f"{source.name}_given")
         netlist.reveal(pipeline, source.name, "state", f"{source.name}_state")
     pipeline.show("occupancy", pipeline.net(PIPELINE_MARK))
-    widths = {"in_data": design.layout.width, "out_class": bits_for(len(design.classes))}
+    widths = {"in_data": design.layout.width}
+    widths |= {output.name: output.width for output in design.outputs}
     widths |= {f"{n}_emits": slot.binding.shape.output_width for n, slot in plan.slots.items()}
     widths |= {f"{source.name}_emits": source.leap for source in design.sources}
     require_widths(pipeline, widths | {"occupancy": plan.latency + 1})
@@ -186,21 +192,19 @@ def _cells_goal(slicer: Slicer, batch: list[CellSpec]) -> Goal:
 def _pipeline_goals(
     slicer: Slicer, netlist: Netlist, design: Design, plan: Schedule
 ) -> dict[str, Goal]:
-    root = plan.slots[design.root.name]
-    facts = {
-        "given": f"{design.root.name}_given",
-        "width": root.binding.shape.output_width,
-        "delay": plan.latency - root.finish,
-        "classes": len(design.classes),
-        "latency": plan.latency,
-    }
-    answer = slicer.cone([*_CONTROLS, "out_class", f"{design.root.name}_given"])
+    goals = {}
+    for key, output in zip(("answer", "score"), design.outputs, strict=False):
+        slot, given = plan.slots[output.cell], f"{output.cell}_given"
+        delay = plan.latency - slot.finish
+        facts = {"port": output.name, "given": given, "width": slot.binding.shape.output_width}
+        facts |= {"delay": delay, "symbols": 2**output.width}
+        if output.kind == "class":
+            facts["symbols"] = len(design.classes)
+        cone = slicer.cone([*_CONTROLS, output.name, given])
+        goals[key] = Goal(cone, "answer.j2", facts, ["ok"], _after_advancing(delay))
     valid = slicer.cone([*_CONTROLS, "in_valid", "occupancy", "out_valid"])
-    return {
-        "answer": Goal(
-            answer, "answer.j2", facts, ["ok"], _after_advancing(plan.latency - root.finish)
-        ),
-        "valid": Goal(valid, "valid.j2", facts, ["ok"], "-seq 2 -prove-skip 1"),
+    return goals | {
+        "valid": Goal(valid, "valid.j2", {"latency": plan.latency}, ["ok"], "-seq 2 -prove-skip 1"),
         "stall": Goal(
             slicer.cone(name for name in netlist.pipeline.module["ports"] if not is_of_bus(name)),
             "frame.j2",

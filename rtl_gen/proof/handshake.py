@@ -3,6 +3,7 @@
 The pipeline's answers are left free here, so this proof holds whatever the cells compute.
 """
 
+from din_hw.design.graph import Design
 from rtl_gen.core.folder import Manifest
 from rtl_gen.plan.folding import Fold, clocks
 from rtl_gen.proof.claims import Claim, claim
@@ -33,14 +34,15 @@ _AXIS_STATEMENT = (
 
 
 def prove_handshake(
-    solver: Solver, netlist: Netlist, manifest: Manifest, fold: Fold | None
+    solver: Solver, netlist: Netlist, design: Design, manifest: Manifest, fold: Fold | None
 ) -> Claim:
     top, instance = netlist.top, netlist.pipeline_instance
     is_axis = manifest.interface == "axis"
-    for port in ("rst", "advance", "in_valid", "in_data"):
+    for port in ("rst", "advance", "in_valid", "in_data", *(c.port for c in design.controls)):
         top.show(f"pipeline_{port}", top.connection(instance, port))
     netlist.reveal(top, instance, PIPELINE_MARK, "pipeline_occupancy")
-    top.cut(instance, "out_class", None, "pipeline_given")
+    for output in design.outputs:
+        top.cut(instance, output.name, None, f"given_{output.kind}")
     # Induction needs the registers that no port shows for many cycles.
     hidden = ["lasts", *["shorts", "beat", "gathered"] * (manifest.beats > 1)] if is_axis else []
     for name in hidden:
@@ -49,7 +51,7 @@ def prove_handshake(
     rules = _AXIS_RULES if is_axis else _PLAIN_RULES
     cycles = manifest.latency - manifest.busy_cycles + manifest.beats + _SPARE_CYCLES
     facts = manifest.model_dump() | {
-        "class_bits": len(top.net("pipeline_given")),
+        "design": design,
         "sample_bits": len(top.net("pipeline_in_data")),
     }
     statement = _AXIS_STATEMENT if is_axis else _STATEMENT

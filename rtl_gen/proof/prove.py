@@ -52,7 +52,9 @@ def prove_core(design: Design, core: CoreFolder, timeout: float = 600) -> Proof:
             else:
                 claims = prove_datapath(solver, netlist, design, plan, specs)
         with progress.step("Proving the handshake"):
-            claims.append(prove_handshake(solver, Netlist(text, manifest.top), manifest, fold))
+            claims.append(
+                prove_handshake(solver, Netlist(text, manifest.top), design, manifest, fold)
+            )
     passed = all(claim.proved for claim in claims)
     limits = list(_limits(design, manifest, specs))
     return Proof(passed, solver.version, core.source_names, claims, limits)
