@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from din_hw.api.comparison import comparison
 from din_hw.api.options import take
 from din_hw.api.training import Trained
 from din_hw.base.errors import CheckError, InputError
@@ -93,13 +94,15 @@ class Build:
         """The object that `din-hw build --json` prints."""
         test, model = self.split.test, self.model
         assert test.labels is not None
+        answers = model.simulate(test.codes)
         facts = self.trained.facts | {
             "test": {
                 "rows": len(test.labels),
                 "kind": self.split.scored_on,
                 "accuracy": self.verification.accuracy,
-                "recall": recalls(model.simulate(test.codes), test.labels, model.classes),
+                "recall": recalls(answers, test.labels, model.classes),
                 "teacher_agreement": self.trained.agreement(test.codes),
+                **comparison(self.split, answers, self.trained.software_teacher),
             },
             "verification": asdict(self.verification),
             "synthesis": asdict(self.synthesis) if self.synthesis else None,
@@ -134,6 +137,8 @@ def assess(
     from sim.verification import verify_core
     from sim.waveforms import waveform_name
 
+    if split.scored_on != "given":  # those rows had the warning as they were read
+        trained.model.warn_out_of_range(split.test.codes)
     dump = waveform_name(core.name, options.simulator)
     with core_folder(scratch or core) as sources:
         waves = scratch / dump if scratch and options.waves else None

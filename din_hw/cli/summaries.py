@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 Facts = Mapping[str, Any]
 
 _MOST_NAMES = 30
+_HELD_OUT = {"group": ", for new groups", "time": ", for the last rows"}
+_BASELINES = {
+    "constant": "always answering {class}",
+    "tree": "a decision tree of {leaves} leaves",
+    "teacher": "the software teacher",
+}
 
 
 def percent(share: float | None) -> str:
@@ -62,6 +68,29 @@ def accuracies(result: "Verification", rows: str = "rows") -> Lines:
     return [("Accuracy", f"{text} on {result.rows:,} {rows}")]
 
 
+def interval(ends: Sequence[float] | None) -> str:
+    return " to ".join(map(percent, ends)) if ends else "-"
+
+
+def comparison(test: Facts) -> Lines:
+    lines = []
+    if test["interval"]:
+        held = _HELD_OUT.get(test["held_out_by"], "")
+        lines.append(("95% interval", interval(test["interval"]) + held))
+    for key, title in _BASELINES.items():
+        if other := test["baselines"].get(key):
+            ends = f" ({interval(other['interval'])})" * bool(other["interval"])
+            heading = "Compare with" if key == "constant" else ""
+            lines.append(
+                (heading, f"{percent(other['accuracy'])}{ends} by {title.format(**other)}")
+            )
+    if groups := test["groups"]:
+        worst_first = sorted(groups, key=lambda name: groups[name]["accuracy"])
+        figures = [f"{name}: {percent(groups[name]['accuracy'])}" for name in worst_first]
+        lines.append(("By group", _some(figures)))
+    return lines
+
+
 def verification(result: "Verification") -> Lines:
     lines = [("Verification", f"{_verdict(result)} in {result.simulator}")]
     lines += [(f"  {c.name}", ("" if c.passed else "FAIL: ") + c.detail) for c in result.checks]
@@ -92,6 +121,7 @@ def build(result: "Build") -> Lines:
     return [
         *_model(facts),
         *accuracies(result.verification, rows[result.split.scored_on]),
+        *comparison(facts["test"]),
         _recall(facts["test"]["recall"]),
         *verification(result.verification),
         *core(result.core.manifest, folder),
@@ -129,6 +159,7 @@ def side_by_side(builds: Sequence["Build"]) -> Lines:
         row("Float", lambda b: percent(b.verification.accuracy["float"])),
         row("Fixed point", lambda b: percent(b.verification.accuracy["fixed"])),
         row("RTL", lambda b: percent(b.verification.accuracy["rtl"])),
+        row("95% interval", lambda b: interval(b.summary["test"]["interval"])),
         row("Verification", lambda b: _verdict(b.verification)),
         row("Budget", budget),
         measured("LUTs with AXI", "luts"),

@@ -7,7 +7,6 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
-from scipy.stats import binomtest
 
 from din_hw.base.messages import budget_use, printable
 from din_hw.data.samples import Samples
@@ -59,7 +58,7 @@ def render(
         source=split.training.source,
         manifest=manifest,
         design=design,
-        score=_score(facts, training, matrix),
+        score={"rows": int(matrix.sum()), "accuracy": facts["test"]["accuracy"]["rtl"] or 0},
         flow=flow,
         flow_rows=len(sample),
         flow_plot=_plot(plots.information_flow, flow),
@@ -113,21 +112,6 @@ def _some(rows: int, most: int) -> NDArray[np.intp]:
 
 def _plot(draw: figures.Draw, *data: Any) -> Markup:
     return Markup(figures.svg(draw, *data))
-
-
-def _score(facts: Facts, training: Samples, matrix: NDArray[np.intp]) -> dict[str, Any]:
-    """The RTL's accuracy, how far it can be trusted, and what a constant answer would score."""
-    rows, accuracy = int(matrix.sum()), facts["test"]["accuracy"]["rtl"] or 0
-    low, high = binomtest(round(accuracy * rows), rows).proportion_ci(method="wilson")
-    commonest = int(training.class_counts.argmax())
-    return {
-        "rows": rows,
-        "accuracy": accuracy,
-        "low": low,
-        "high": high,
-        "commonest": training.classes[commonest],
-        "baseline": matrix[commonest].sum() / rows,
-    }
 
 
 def _features_that_fit(features: list[bins.Feature]) -> list[bins.Feature]:

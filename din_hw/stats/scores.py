@@ -31,3 +31,26 @@ def recalls(answers: Indices, labels: Indices, classes: tuple[str, ...]) -> dict
 def total_variation(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
     """Between two sets of class probabilities, row by row."""
     return np.abs(first - second).sum(axis=1) / 2
+
+
+def interval(hits: NDArray[np.bool_], clusters: Indices | None = None) -> tuple[float, float]:
+    """Wilson's 95% interval for the share of hits.
+
+    Rows of one cluster are not independent, so they count for as many rows as would vary alike.
+    """
+    from scipy.special import ndtri, stdtrit  # slow to import
+
+    share, rows, z = hits.mean(), float(len(hits)), ndtri(0.975)
+    if clusters is not None and (count := len(np.unique(clusters))) > 1:
+        misses = np.bincount(clusters, hits - share)
+        variance = count / (count - 1) * np.sum(misses**2) / rows**2
+        if 0 < share < 1:
+            rows = share * (1 - share) / max(variance, share * (1 - share) / rows)
+            z = stdtrit(count - 1, 0.975)
+        else:
+            rows = count  # they show no spread, so nothing says that a cluster's rows differ
+    spread = z * np.sqrt(share * (1 - share) * rows + z**2 / 4)
+    low, high = np.clip(
+        (share * rows + z**2 / 2 + np.array([-spread, spread])) / (rows + z**2), 0, 1
+    )
+    return float(low), float(high)

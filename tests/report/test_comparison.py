@@ -1,0 +1,46 @@
+"""The figures that stand beside the core's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+from din_hw.api.comparison import comparison
+from din_hw.api.options import DataOptions
+from din_hw.stats.scores import interval
+
+
+@pytest.mark.parametrize(("hits", "rows"), [(0, 5), (37, 50), (200, 200)])
+def test_independent_rows_get_wilson_s_interval(hits, rows):
+    expected = binomtest(hits, rows).proportion_ci(method="wilson")
+    assert interval(np.arange(rows) < hits) == pytest.approx(tuple(expected))
+
+
+def test_the_interval_of_groups_covers_the_truth_where_that_of_rows_does_not():
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(8), 100)
+    trials = [rng.random(800) < rng.beta(4, 1, 8)[groups] for _ in range(300)]
+
+    def coverage(clusters):
+        ends = np.array([interval(hits, clusters) for hits in trials])
+        return np.mean((ends[:, 0] <= 0.8) & (ends[:, 1] >= 0.8))
+
+    assert coverage(None) < 0.6
+    assert 0.9 < coverage(groups) < 1
+
+
+def test_other_models_are_scored_on_the_core_s_rows():
+    """The offset is past what a tree's single precision can tell apart."""
+    level = np.arange(400) % 40
+    frame = pd.DataFrame({"x": 3 * 10**9 + level, "site": np.arange(400) // 40, "y": level >= 10})
+    split = DataOptions.take({"group": "site"}).split(frame, None, 0)
+    first, second = dict.fromkeys(split.test.groups)
+    answers = np.where(split.test.groups == first, split.test.labels, 0)
+    found = comparison(split, answers, None)
+    scores = {name: other["accuracy"] for name, other in found["baselines"].items()}
+    assert scores == {"constant": 0.75, "tree": 1, "teacher": 1}
+    assert found["groups"] == {
+        first: {"rows": 40, "accuracy": 1},
+        second: {"rows": 40, "accuracy": 0.25},
+    }
+    wrong = comparison(split, answers, lambda codes: np.eye(2)[1 - split.test.labels])
+    assert wrong["baselines"]["teacher"]["accuracy"] == 0
