@@ -42,6 +42,7 @@ def unsimulated():
         verification = Verification(
             passed=True,
             simulator="no simulator",
+            source="din_core.v",
             rows=len(samples),
             latency=1,
             checks=[Check("answers", True, "assumed")],
