@@ -187,7 +187,6 @@ class _Walk:
             data.wire.is_register = True
             enable, assignment = cell.en, Assignment(data, word)
         elif not data and len(set(cell.en)) == 1:
-            memory.is_written = True
             enable, assignment = cell.en[0], Assignment(word, self.expressions.of(cell.data))
         else:
             raise NotImplementedError("the HDL writers know no transparent or partial access")

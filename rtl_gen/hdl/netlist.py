@@ -29,7 +29,6 @@ class Memory:
     name: str
     width: int
     contents: tuple[int, ...]
-    is_written: bool = False
 
 
 @dataclass(frozen=True)

@@ -86,9 +86,9 @@ def _declarations(module: Module) -> Iterator[str]:
 def _memory(memory: Memory) -> Iterator[str]:
     name, last = vhdl_name(memory.name), len(memory.contents) - 1
     words = "0 => " * (not last) + ", ".join(literal(w, memory.width) for w in memory.contents)
-    kind = "signal" if memory.is_written else "constant"
     yield f"{INDENT}type {name}_words is array (0 to {last}) of {type_name(memory.width)};"
-    yield from wrapped(f"{kind} {name} : {name}_words := ({words});")
+    # A ROM too: GHDL crashes when a bench reads a constant array.
+    yield from wrapped(f"signal {name} : {name}_words := ({words});")
 
 
 def _instances(module: Module) -> Iterator[str]:

@@ -25,7 +25,7 @@ read_verilog -sv {{sources}}
 hierarchy -check -top {{top}}
 proc -norom
 delete t:$check t:$print
-{{memory}}
+memory
 setattr -unset keep_hierarchy
 setattr -mod -unset keep_hierarchy
 setattr -mod -set keep_hierarchy 1 w:{PIPELINE_MARK} %m
@@ -46,7 +46,7 @@ delete A:specification %n
 setundef -undriven -anyseq
 opt_clean -purge
 check -assert
-select -set clocked w:clock %co1:+$dff[CLK] t:$dff %i r:CLK_POLARITY=1'1 %i
+select -set clocked w:clock %co1:+$dff[CLK] t:$dff %i r:CLK_POLARITY=1'1 r:CLK_POLARITY=1 %u %i
 select -assert-none t:$*ff* t:$*latch* t:$sr %u %u @clocked %d
 opt -purge -nodffe -nosdff
 wreduce
@@ -106,10 +106,7 @@ class Solver:
     def read(self, core: CoreFolder) -> bytes:
         """The text of the core's `Netlist`."""
         copies = core.copy_as_verilog(self.folder)
-        memory = "memory_collect" if core.manifest.folded else "memory"
-        self._run(
-            _READ.format(sources=" ".join(copies), top=core.manifest.top, memory=memory), copies
-        )
+        self._run(_READ.format(sources=" ".join(copies), top=core.manifest.top), copies)
         return (self.folder / "core.json").read_bytes()
 
     def solve(self, netlist: Netlist, clock: str, goals: Mapping[str, Goal]) -> dict[str, Outcome]:
