@@ -24,7 +24,7 @@ from rtl_gen.budget import lut_cost
 
 SETS = ("adult", "chess", "intrusion", "mushroom", "pendigits", "satimage", "spambase")
 OPTIONS = {
-    "Defaults": {},
+    "`--beta 5`": {},
     "`--levels auto`": {"levels": "auto"},
     "`--n-out auto`": {"n_out": "auto"},
     "`--beta auto`": {"beta": "auto"},
@@ -54,7 +54,7 @@ def cross_validate(samples, seed):
 def train(contender, samples, seed):
     if contender == CROSS_VALIDATION:
         return train_model(samples, cross_validate(samples, seed))
-    return train_model(samples, PaperSettings(seed=seed, **OPTIONS[contender]))
+    return train_model(samples, PaperSettings(seed=seed, **{"beta": 5} | OPTIONS[contender]))
 
 
 def compare(training, test, seed):
@@ -105,7 +105,7 @@ def benchmark_table(folder):
         print_row(f"`{name}`", (f"{score:.1f}" for score in results[-1][0]))
     scores, seconds = np.mean(results, axis=0)
     print_row("**Mean**", (f"**{score:.1f}**" for score in scores))
-    print_row("Training time, defaults = 1", (f"{ratio:.0f}" for ratio in seconds / seconds[0]))
+    print_row("Training time, first column = 1", (f"{ratio:.0f}" for ratio in seconds / seconds[0]))
 
 
 def main():

@@ -8,21 +8,19 @@ from dataclasses import fields
 
 import pandas as pd
 import pytest
-import typer
 from support import plants
 
 import din_hw
 import rtl_gen
 from din_hw import Branch, DINClassifier, InputError, Leaf, Model, from_matrices
-from din_hw.api.sweep.grid import VARIABLE
+from din_hw.api.sweep.grid import make_grid
 from din_hw.base.option_names import flag, for_caller
 from din_hw.cli.core_flags import CoreFlags
 from din_hw.cli.data_flags import ColumnFlags, ReadFlags
-from din_hw.cli.main import app
 from din_hw.cli.training_flags import TrainFlags
 from din_hw.data.options import ColumnOptions, ReadOptions
-from din_hw.model.settings import METHODS
-from rtl_gen import synthesis
+from din_hw.model.settings import METHODS, make_settings
+from rtl_gen.budget import BudgetMeter
 from rtl_gen.core.options import CoreOptions
 
 SETTINGS = {name for kind in METHODS.values() for name in kind.model_fields}
@@ -80,26 +78,23 @@ def test_sweep_gives_the_object_of_the_command(din, numbered, tmp_path):
 
 
 def test_the_settings_the_flags_and_the_estimator_name_the_same_options():
-    assert names(TrainFlags) - {"like"} == SETTINGS
+    assert names(TrainFlags) | {"device"} == SETTINGS
     parameters = set(inspect.signature(DINClassifier).parameters)
     data_options = names(ColumnFlags, ReadFlags)
-    assert parameters - data_options - {"random_state", "check_budget"} == SETTINGS - {"seed"}
+    assert parameters - data_options - {"random_state", "check_budget", "teacher"} == SETTINGS - {
+        "seed"
+    }
     assert names(ColumnFlags) - {"input", "inputs_like"} == names(ColumnOptions) - {"inputs"}
     assert names(ReadFlags) == names(ReadOptions)
     assert names(CoreFlags) == names(CoreOptions)
 
 
-def test_sweep_can_vary_each_setting_that_is_a_number_and_its_help_says_so():
-    def is_number(schema):
-        kinds = [schema, *schema.get("anyOf", [])]
-        return any(kind.get("type") in ("integer", "number") for kind in kinds)
-
-    schemas = [kind.model_json_schema()["properties"] for kind in METHODS.values()]
-    numbers = {name for schema in schemas for name in schema if is_number(schema[name])}
-    assert set(VARIABLE) == numbers - {"seed"}
-    sweep = typer.main.get_command(app).commands["sweep"]
-    (vary,) = (parameter for parameter in sweep.params if parameter.name == "vary")
-    assert all(flag(name)[2:] in vary.help for name in VARIABLE)
+@pytest.mark.parametrize(
+    "name", ["threshold_bits", "n_out", "beta", "levels", "max_luts", "max_cells", "prototypes"]
+)
+def test_sweep_varies_a_setting_as_train_would_take_it(name):
+    points = make_grid({}, {name: [4, 8]})
+    assert [point.settings for point in points] == [make_settings(**{name: n}) for n in (4, 8)]
 
 
 @pytest.mark.parametrize(
@@ -139,17 +134,17 @@ def test_the_estimator_s_budget_is_held_by_synthesis_unless_that_is_skipped(monk
     """Synthesis here finds each table three times as dear as the search thinks."""
     measured = []
 
-    def dear(design):
+    def dear(meter, design):
         measured.append(design)
         return 3 * len(design.nodes)
 
-    monkeypatch.setattr(synthesis, "lut_cost", dear)
+    monkeypatch.setattr(BudgetMeter, "lut_cost", dear)
     frame = plants(120)
     X, y = frame.drop(columns="plant"), frame["plant"]
     estimated = DINClassifier(max_luts=12, check_budget=False).fit(X, y).model_
     assert not measured
     held = DINClassifier(max_luts=12).fit(X, y).model_
-    assert dear(held.design) <= 12 < dear(estimated.design)
+    assert 3 * len(held.design.nodes) <= 12 < 3 * len(estimated.design.nodes)
 
 
 def test_synthesise_and_prove_take_a_model_and_plain_options():

@@ -11,6 +11,7 @@ from din_hw.api.own_teacher import OwnTeacher, own_teacher
 from din_hw.api.training import checked_settings, fit
 from din_hw.base.files import check_replaceable, staged, write_file, write_files
 from din_hw.data.split import Split
+from din_hw.model import Model
 from din_hw.model.settings import Settings
 from rtl_gen.core.core import Core
 from rtl_gen.core.options import CoreOptions
@@ -38,7 +39,8 @@ def build(
     core_options.check_settings(settings)
     split = data_options.split(data, test, settings.seed)
     own = own_teacher(teacher, split.training.samples, data)
-    return build_split(split, settings, core_options, build_options, Path(output), own)
+    folder, like = Path(output), data_options.earlier
+    return build_split(split, settings, core_options, build_options, folder, own, like)
 
 
 def build_split(
@@ -48,6 +50,7 @@ def build_split(
     options: BuildOptions,
     folder: Path,
     teacher: OwnTeacher | None = None,
+    like: Model | None = None,
 ) -> Build:
     """Nothing in `folder` changes until every step has ended."""
     check_folder(folder, core_options.name, options.force)
@@ -60,7 +63,7 @@ def build_split(
         check_waveform(folder / waveform_name(core_options.name, options.simulator), options.force)
     stale: list[Path] = []
     with staged(folder, stale) as scratch:
-        trained = fit(split.training, settings, True, teacher, core_options.options)
+        trained = fit(split.training, settings, True, teacher, core_options.options, like)
         core = Core.of(trained.model, **core_options.options)
         write_files(scratch, folder_files(trained.model, core))
         result = assess(split, trained, core, options, scratch, folder)

@@ -36,7 +36,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
     ----------
     method : {"paper", "compact", "prototype"}, optional
         The default is "paper", unless a budget or `prototypes` is given.
-    n_out, beta, levels, quantizer, threshold_bits, equal_cells, hard : optional
+    n_out, beta, levels, quantizer, threshold_bits, equal_cells, hard, refine : optional
         The paper's method. `n_out` and `beta` take a number, one per layer, or "auto".
     max_luts, max_cells, max_latency, clock, device, effort, thresholds_only : optional
         The compact method.
@@ -45,7 +45,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
     check_budget : bool, default=True
         Hold the budget by synthesis. False meets it by estimate, which suits a grid search.
     class_weight : "balanced" or dict, optional
-        The compact method takes "balanced" as it is. Otherwise rows are repeated in proportion.
+        The compact method and `refine` take "balanced" as it is. Otherwise rows are repeated.
     prototypes : int, optional
         The prototype method.
     drop, keep, categorical, numeric, input, allow_missing, missing, not_missing, decimal, radix
@@ -76,6 +76,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         threshold_bits: int | None = None,
         equal_cells: bool | None = None,
         hard: bool | None = None,
+        refine: bool | None = None,
         max_luts: int | None = None,
         max_cells: int | None = None,
         max_latency: int | None = None,
@@ -109,6 +110,7 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
         self.threshold_bits = threshold_bits
         self.equal_cells = equal_cells
         self.hard = hard
+        self.refine = refine
         self.max_luts = max_luts
         self.max_cells = max_cells
         self.max_latency = max_latency

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeVar
 
+from din_hw.api.like import inherit, with_classes_of
 from din_hw.data.load import Training, load_rows, load_training
 from din_hw.data.options import ColumnOptions, ReadOptions, TargetOptions
 from din_hw.data.split import Split, split_off_test, with_test_file
@@ -37,26 +38,34 @@ class DataOptions:
     columns: ColumnOptions
     like: Layout | None
     wanted: TargetOptions
+    earlier: Model | None = None
+    """The model of `--like`."""
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> Self:
+        earlier = inherit(options)
         options["inputs"] = options.pop("input", options.get("inputs"))
         reading, like = take(ReadOptions, options), options.pop("inputs_like", None)
         if like is not None:
-            earlier = like if isinstance(like, Model) else Model.load(like)
-            like = earlier.design.layout
-            reading = earlier.reading.with_gaps(reading) if earlier.reading else reading
+            model = like if isinstance(like, Model) else Model.load(like)
+            like = model.design.layout
+            reading = model.reading.with_gaps(reading) if model.reading else reading
         wanted = take(TargetOptions, dict(options))  # a copy, since the settings need them too
         columns = take(ColumnOptions, options)
         if columns.window:
             options["method"] = options.get("method") or "compact"
-        return cls(reading, columns, like, wanted)
+        return cls(reading, columns, like, wanted, earlier)
 
     def training(self, data: Any, target: Target | None = None) -> Training:
-        return load_training(data, self.reading, self.columns, self.like, target, self.wanted)
+        how = self.reading, self.columns, self.like, target, self.wanted
+        if not self.earlier:
+            return load_training(data, *how)
+        return with_classes_of(self.earlier, load_training(data, *how, self.earlier.reading))
 
     def split(self, data: Any, test: Any, seed: int) -> Split:
-        training = self.training(data)
+        return self.split_of(self.training(data), test, seed)
+
+    def split_of(self, training: Training, test: Any, seed: int) -> Split:
         if test is None:
             return split_off_test(training, seed)
         known = training.samples.layout, training.classes, training.target

@@ -82,7 +82,8 @@ def train_on(
     data_options = DataOptions.take(options)
     settings = checked_settings(options, teacher)
     training = data_options.training(data)
-    return fit(training, settings, check_budget, own_teacher(teacher, training.samples, data))
+    own = own_teacher(teacher, training.samples, data)
+    return fit(training, settings, check_budget, own, like=data_options.earlier)
 
 
 def checked_settings(
@@ -109,6 +110,7 @@ def fit(
     check_budget: bool = True,
     teacher: OwnTeacher | None = None,
     core_options: dict[str, Any] | None = None,
+    like: Model | None = None,
 ) -> Trained:
     """A clock must hold for the core of `core_options` as well as for the plain one."""
     samples, meter = training.samples, _meter(settings, check_budget, core_options)
@@ -118,6 +120,7 @@ def fit(
         settings,
         target=training.target,
         reading=training.reading,
+        like=like,
         meter=meter,
         oracle=teacher,
         keep_teacher=teachers.append,

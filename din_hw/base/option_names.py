@@ -9,7 +9,9 @@ from contextvars import ContextVar
 on_command_line = ContextVar("on_command_line", default=False)
 
 _QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_WORDS = "auto|balanced|axis|plain|paper|compact|prototype|verilog|vhdl|time|quick|normal|high"
+_WORDS = (
+    "auto|balanced|axis|plain|paper|compact|prototype|verilog|vhdl|time|quick|normal|high|quantile"
+)
 _FLAG = re.compile(
     rf"{_QUOTED}|(?<![^\s(])--(?P<off>no-)?(?P<name>[a-z]+(?:-[a-z]+)*)(?![\w/-])"
     rf"(?: (?:(?P<word>{_WORDS})|(?P<value>[A-Z]+|[0-9]+(?:\.[0-9]+)?))(?![\w=]))?"

@@ -12,7 +12,7 @@ from din_hw.cli import console
 from din_hw.cli.board_commands import DEFAULT_BAUD, Baud, Port, Timeout
 from din_hw.cli.data_flags import ColumnFlags, ReadFlags
 from din_hw.cli.options import DataFile, Device, Force, Json, ModelFile, Simulator, given, option
-from din_hw.cli.training_flags import TrainFlags
+from din_hw.cli.training_flags import Like, TrainFlags
 
 log = notices(__name__)
 
@@ -25,6 +25,7 @@ def train(
     training: TrainFlags,
     columns: ColumnFlags,
     reading: ReadFlags,
+    like: Like = None,
     device: Device = None,
     force: Force = False,
     as_json: Json = False,
@@ -37,7 +38,7 @@ def train(
         raise InputError(f"cannot write the model to {output}: it is a folder, or the data file")
     check_replaceable({output: has_mark(output, MODEL_MARK)}, force)
     write_files(output.parent, {})  # refuses a folder that cannot be written, before any work
-    trained = train_on(data, device=device, **given(training, columns, reading))
+    trained = train_on(data, like=like, device=device, **given(training, columns, reading))
     trained.model.save(output)
     facts = trained.facts
     lines = [*summaries.training(facts), ("Wrote", str(output)), *summaries.advice(facts)]

@@ -80,6 +80,9 @@ def sweep(
             " n-out=2..6. Repeat it for a grid. Default: threshold-bits=1..8.",
         ),
     ] = None,
+    seeds: Annotated[
+        int, option("--seeds", "K", "Repeat each point with K seeds, for a mean and a spread.")
+    ] = 1,
     output: Folder = Path("din-hw-sweep"),
     test: TestFile = None,
     device: Device = None,
@@ -94,7 +97,7 @@ def sweep(
 
     options = given(training, parallel, core_options, columns, reading)
     options |= {"test": test, "device": device, "synth": synth, "route": route}
-    facts = sweep(data, output, vary=vary, force=force, **options)
+    facts = sweep(data, output, vary=vary, seeds=seeds, force=force, **options)
     console.show(facts, study_summaries.sweep(facts, output), as_json)
     if failed := [row for row in facts["points"] if row["error"]]:
         first = f"{failed[0]['point']}: {failed[0]['error']}"

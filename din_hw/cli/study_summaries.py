@@ -9,6 +9,7 @@ from din_hw.api.sweep import findings
 from din_hw.api.sweep.grid import dashed, value_text
 from din_hw.api.sweep.points import Row
 from din_hw.api.sweep.run import MODELS, PLOT, TABLE
+from din_hw.api.sweep.seeds import spread_key
 from din_hw.cli.console import Lines
 from din_hw.cli.summaries import Facts
 from din_hw.methods.paper.experiment import SCORES
@@ -20,9 +21,9 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "expected_accuracy": ("Expected", "{:.2%}".format),
     "mean_distance": ("Distance", "{:.5f}".format),
     "max_distance": ("Worst", "{:.5f}".format),
-    "luts": ("LUTs", "{:,}".format),
-    "flip_flops": ("FFs", "{:,}".format),
-    "logic_cells": ("Cells", "{:,}".format),
+    "luts": ("LUTs", "{:,.0f}".format),
+    "flip_flops": ("FFs", "{:,.0f}".format),
+    "logic_cells": ("Cells", "{:,.0f}".format),
     "fmax_mhz": ("MHz", "{:.0f}".format),
 }
 
@@ -32,12 +33,14 @@ def sweep(facts: Facts, folder: Path) -> Lines:
     keys = [key for key in _COLUMNS if any(row[key] is not None for row in rows)]
     table = [[*map(dashed, varied), *(_COLUMNS[key][0] for key in keys)]]
     for row in rows:
-        figures_ = ("-" if row[key] is None else _COLUMNS[key][1](row[key]) for key in keys)
+        figures_ = (_figure(row, key) for key in keys)
         table.append([*(value_text(row[name]) for name in varied), *figures_])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     texts = ["  ".join(map(str.rjust, line, widths)) for line in table]
     test = facts["test"]
     lines = [("Scored on", f"{test['rows']:,} {test['kind']} rows")]
+    if len(seeds := facts["seeds"]) > 1:
+        lines.append(("Seeds", f"{seeds[0]} to {seeds[-1]}: means ± standard deviations"))
     if facts["device"]:
         lines.append(("Area", f"the whole {facts['interface']} core, on {facts['device']}"))
     lines += [("", ""), ("", texts[0])]
@@ -47,6 +50,13 @@ def sweep(facts: Facts, folder: Path) -> Lines:
         ("Bits needed", _bits_needed(answer, varied)) for answer in facts["fewest_threshold_bits"]
     ]
     return [*lines, ("Wrote", f"{folder}: {TABLE}, {PLOT} and {MODELS}/")]
+
+
+def _figure(row: Row, key: str) -> str:
+    if row[key] is None:
+        return "-"
+    text, spread = _COLUMNS[key][1], row.get(spread_key(key))
+    return text(row[key]) + ("" if spread is None else f" ± {text(spread).removesuffix('%')}")
 
 
 def _remark(row: Row) -> str:

@@ -1,6 +1,7 @@
 """Options: how a model is trained."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from din_hw.cli.options import option
@@ -10,13 +11,24 @@ _PAPER = "Paper method"
 _COMPACT = "Budgets (each selects the compact method)"
 _PROTOTYPE = "Prototype method"
 
+Like = Annotated[
+    Path | None,
+    option("--like", "MODEL", "Keep this model's inputs, classes and settings.", _TRAINING),
+]
+
 
 @dataclass(frozen=True)
 class TrainFlags:
     method: Annotated[
         str | None, option("--method", "NAME", "paper (default), compact or prototype.", _TRAINING)
     ] = None
-    seed: Annotated[int, option("--seed", "N", "One seed gives one model.", _TRAINING)] = 0
+    seed: Annotated[
+        int | None, option("--seed", "N", "One seed gives one model (default 0).", _TRAINING)
+    ] = None
+    refine: Annotated[
+        bool | None,
+        option("--refine/--no-refine", None, "Then train all the tables together.", _PAPER),
+    ] = None
     n_out: Annotated[
         str | None,
         option(
@@ -77,7 +89,12 @@ class TrainFlags:
     ] = None
     class_weight: Annotated[
         str | None,
-        option("--class-weight", "balanced", "Count every class equally.", _COMPACT),
+        option(
+            "--class-weight",
+            "balanced",
+            "Count all classes equally.",
+            _TRAINING,
+        ),
     ] = None
     prototypes: Annotated[
         int | None,

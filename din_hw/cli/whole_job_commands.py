@@ -18,7 +18,7 @@ from din_hw.cli.options import (
     given,
     option,
 )
-from din_hw.cli.training_flags import TrainFlags
+from din_hw.cli.training_flags import Like, TrainFlags
 
 Synth = Annotated[bool, option("--synth/--no-synth", None, "Measure area and clock rate.")]
 TestFile = Annotated[
@@ -34,6 +34,7 @@ def build(
     columns: ColumnFlags,
     reading: ReadFlags,
     test: TestFile = None,
+    like: Like = None,
     device: Device = None,
     synth: Synth = True,
     simulator: Simulator = "icarus",
@@ -47,7 +48,7 @@ def build(
 
     options = given(training, core_options, columns, reading)
     options |= {"device": device, "synth": synth, "simulator": simulator, "waves": waves}
-    result = build(data, output, test=test, force=force, **options)
+    result = build(data, output, test=test, like=like, force=force, **options)
     lines = [*summaries.build(result), *summaries.advice(result.summary)]
     console.show(result.summary, lines, as_json)
     summaries.require_pass(result.verification, result.waves)

@@ -89,6 +89,7 @@ def load_training(
     like: Layout | None = None,
     given: Target | None = None,
     wanted: TargetOptions = TargetOptions(),  # noqa: B008
+    remembered: Reading | None = None,
 ) -> Training:
     """The labelled rows of a file or frame, in a layout inferred from them, or else in `like`."""
     typed = [*columns.numeric, *columns.allow_missing, *stated_codings(columns.inputs)]
@@ -101,13 +102,14 @@ def load_training(
     if like and (typed or {*columns.drop, *columns.categorical} & set(like.names)):
         raise InputError("--inputs-like fixes the inputs, so no other option can change them")
     names = [*mentioned, *filter(None, [columns.target]), *(like.names if like else ())]
-    expected = Expected(frozenset(names), numbers=_numbers_of(like))
+    remembered = remembered or Reading()
+    expected = Expected(frozenset(names), numbers=_numbers_of(like), remembered=remembered)
     with _reading(data):
         table = _table(data, read, expected)
         if not given:
             take_units(table, read, expected)
         require_columns(mentioned, table.columns, "it has no column")
-        reader = ValueReader(table, read, Reading())
+        reader = ValueReader(table, read, remembered)
         target = given.name if given else _target(table, columns)
         if not given and columns.target is None:
             warn_of_another_target([n for n in table.columns if n not in mentioned], target)
@@ -175,7 +177,8 @@ def _to_remember(
         **stated,
         merged=truth.merged,
         sheet=None if table.aliases else read.sheet,  # an .npz file's part depends on the job
-        numeric=tuple(name for name in columns.numeric if name in numbers),
+        numeric=tuple(name for name in columns.numeric if name in numbers)
+        or reader.remembered.numeric,
         radixes=tuple(
             item for item in reader.radixes.items() if item[0] in numbers and item[1] != 10
         ),

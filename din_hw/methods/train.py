@@ -9,7 +9,7 @@ from din_hw.base.errors import InputError
 from din_hw.data.reading import Reading
 from din_hw.data.samples import Samples
 from din_hw.methods.paper.fixed_point import quantise_network
-from din_hw.methods.paper.train import train_network
+from din_hw.methods.paper.weak_networks import train_paper
 from din_hw.model import Model
 from din_hw.model.budget import Meter, Oracle
 from din_hw.model.ranges import seen_ranges
@@ -22,6 +22,7 @@ def train_model(
     *,
     target: str = "class",
     reading: Reading | None = None,
+    like: Model | None = None,
     meter: Meter | None = None,
     oracle: Oracle | None = None,
     keep_teacher: Callable[[Oracle], None] | None = None,
@@ -33,9 +34,10 @@ def train_model(
     model = partial(Model, target=target, settings=settings, trained_on=ranges, reading=reading)
     match settings:
         case PaperSettings():
-            network = train_network(samples, settings)
-            design = quantise_network(network, samples.layout, samples.classes, settings)
-            return model(design=design, reference=network)
+            used, network = train_paper(samples, settings, like)
+            kinds = like.design if like else None
+            design = quantise_network(network, samples.layout, samples.classes, used, kinds)
+            return model(settings=used, design=design, reference=network)
         case CompactSettings():
             from din_hw.methods.compact.train import train_compact
 

@@ -22,7 +22,10 @@ class _Settings(Frozen):
     has_budget: ClassVar[bool] = False
     can_reload: ClassVar[bool] = False
     """Whether training leaves the wiring alone, so that new tables fit an old core."""
-    weighs_classes: ClassVar[bool] = False
+
+    @property
+    def weighs_classes(self) -> bool:
+        return self.has_budget
 
     @property
     def part(self) -> str:
@@ -39,7 +42,7 @@ class PaperSettings(_Settings):
 
     method: Literal["paper"] = "paper"
     n_out: Alphabet | Annotated[tuple[Alphabet, ...], Field(min_length=1)] | Auto | None = None
-    """None is the number of classes, at most 16. The root always has one symbol per class."""
+    """None is the number of classes, at most 16, and with `refine` at least 4."""
     beta: Beta | Annotated[tuple[Beta, ...], Field(min_length=1)] | Auto = 5.0
     levels: Annotated[int, Field(ge=2, le=1024)] | Auto = 8
     quantizer: Literal["uniform", "quantile", "lloyd-max", "prototype"] = "uniform"
@@ -47,7 +50,21 @@ class PaperSettings(_Settings):
     equal_cells: bool = False
     hard: bool = False
 
+    refine: bool = since_format_2(False)
+    class_weight: Literal["balanced"] | None = since_format_2()
+
     can_reload: ClassVar[bool] = True
+
+    @property
+    def weighs_classes(self) -> bool:
+        return self.refine
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_for_refinement(cls, given: Any) -> Any:
+        """It starts best from nodes that keep all they can, of bins that are evenly filled."""
+        is_refined = isinstance(given, dict) and given.get("refine")
+        return {"beta": 1000.0, "quantizer": "quantile"} | given if is_refined else given
 
     @field_validator("n_out", "beta", mode="before")
     @classmethod
@@ -72,7 +89,6 @@ class CompactSettings(_Settings):
     thresholds_only: bool = since_format_2(False)
 
     has_budget: ClassVar[bool] = True
-    weighs_classes: ClassVar[bool] = True
 
     @model_validator(mode="before")
     @classmethod
@@ -125,6 +141,8 @@ def make_settings(method: str | None = None, **options: Any) -> Settings:
                 f"{flag(name)} is an option of the {owner} method, not of {method}:"
                 f" drop it, or use --method {owner}"
             )
+    if method == "paper" and "class_weight" in given and not given.get("refine"):
+        raise InputError("--class-weight needs --refine, or the compact method: give --max-luts")
     try:
         return METHODS[method](**given)
     except ValidationError as error:

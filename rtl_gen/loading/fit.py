@@ -73,7 +73,7 @@ def loaded_with(model: Model, core: CoreFolder) -> CoreFolder:
 
 def _input_misfit(design: Design, manifest: Manifest) -> str | None:
     if misfit := manifest.input_misfit(design):
-        return f"it {misfit}. Train it with --inputs-like and the core's model.json"
+        return f"it {misfit}. Train it with --inputs-like or --like, and the core's model.json"
     if len(design.classes) != len(manifest.classes):
         counts = len(design.classes), len(manifest.classes)
         return "it has {} classes, and the core {}. Train it on the same classes".format(*counts)

@@ -68,8 +68,8 @@ class Capacity:
             return cls(levels, folded=folded)
         if settings.n_out == "auto":
             log.warning(
-                "--n-out auto sizes each node by the rows, so a retrained model will seldom fit"
-                " this core. Give --n-out a number instead."
+                "--n-out auto sizes each node by the rows, so only a model trained with --like"
+                " will fit this core."
             )
         stated = settings.levels if isinstance(settings.levels, int) else 0
         return cls(max(levels, stated), settings.equal_cells, folded)

@@ -25,7 +25,7 @@ def written_rows(folder):
 def stop_training_at(monkeypatch, bits, error):
     train = points.fit
 
-    def stopping(training, settings):
+    def stopping(training, settings, **options):
         if settings.threshold_bits in bits:
             raise error
         return train(training, settings)
@@ -159,3 +159,21 @@ def test_a_width_that_is_close_by_luck_is_not_the_answer():
 
     assert answer(0.005, 0.02, 0.008, 0.001) == {"for_accuracy": 1, "for_distance": 3}
     assert answer(0.09, 0.02) == {"for_accuracy": 2, "for_distance": None}
+
+
+def test_seeds_give_the_mean_and_spread_of_single_sweeps(sweep, tmp_path):
+    options = ("--vary", "beta=2,20", "--no-synth")
+    alone = [sweep(*options, "--seed", seed, "--json").json["points"] for seed in (6, 5, 4)]
+    first = (tmp_path / alone[0][0]["model"]).read_text()
+    facts = sweep(*options, "--seed", 4, "--seeds", 3, "--json").json
+    assert facts["seeds"] == [4, 5, 6]
+    for index, point in enumerate(facts["points"]):
+        scores = [points[index]["accuracy"] for points in alone]
+        assert point["accuracy"] == pytest.approx(np.mean(scores))
+        assert 0 < point["accuracy_std"] == pytest.approx(np.std(scores, ddof=1), abs=1e-7)
+        assert point["luts"] is point["luts_std"] is None
+    assert (tmp_path / facts["points"][0]["model"]).read_text() == first
+    assert float(written_rows(tmp_path)[1]["accuracy_std"]) == point["accuracy_std"]
+    printed = sweep(*options, "--seed", 4, "--seeds", 3).out
+    assert f"{point['accuracy']:.2%} ± {100 * point['accuracy_std']:.2f}" in printed
+    assert sweep(*options, "--seeds", 0).status == 2

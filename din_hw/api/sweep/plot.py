@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -10,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from din_hw.api.sweep import findings
 from din_hw.api.sweep.grid import dashed, value_text
 from din_hw.api.sweep.points import Row
+from din_hw.api.sweep.seeds import spread_key
 from din_hw.report.figures import ACCENT, GREY, INK, PALETTE
 
 _MOST_LABELS = 16
@@ -79,9 +81,13 @@ def _along_setting(
     # Values are spaced evenly, since they may double at each step or be "auto".
     values = sorted({row[along] for row in rows}, key=lambda v: (isinstance(v, str), v))
     for others, group in findings.series(rows, varied, along):
-        x, y = zip(*sorted((values.index(row[along]), row[key]) for row in group), strict=True)
+        group.sort(key=lambda row: values.index(row[along]))
+        x, y = [values.index(row[along]) for row in group], [row[key] for row in group]
         label = ", ".join(f"{dashed(name)} {value_text(value)}" for name, value in others.items())
-        axes.plot(x, y, "o-", label=label, clip_on=False)
+        (line,) = axes.plot(x, y, "o-", label=label, clip_on=False)
+        if spread_key(key) in group[0]:
+            spread = np.array([row[spread_key(key)] for row in group])
+            axes.vlines(x, y - spread, y + spread, color=line.get_color())
     stride = -(-len(values) // _MOST_LABELS)
     axes.set_xticks(range(0, len(values), stride), map(value_text, values[::stride]))
     axes.set_xlabel(dashed(along))

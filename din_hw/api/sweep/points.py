@@ -9,7 +9,8 @@ from din_hw.api.sweep.grid import Point
 from din_hw.api.training import fit
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.messages import printable
-from din_hw.data.split import Split
+from din_hw.data.load import Rows, Training
+from din_hw.data.split import Split, split_off_test
 from din_hw.model import Model
 from din_hw.stats.scores import accuracy, total_variation
 from rtl_gen.core.options import CoreOptions
@@ -19,6 +20,7 @@ Row = dict[str, Any]
 
 _SCORES = ("accuracy", "expected_accuracy", "float_accuracy", "mean_distance", "max_distance")
 _AREA = ("luts", "carry_cells", "flip_flops", "logic_cells", "fits", "fmax_mhz")
+MEASURES = tuple(key for key in (*_SCORES, *_AREA) if key != "fits")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class SweepSetup:
     core_options: CoreOptions
     device: str | None
     route: bool
+    unsplit: Training | None = None
+    """Given where each seed holds out its own rows."""
 
     def measure(self, point: Point) -> tuple[Row, str | None]:
         """The point's row and its model file. A step that fails leaves the earlier results."""
@@ -36,11 +40,13 @@ class SweepSetup:
         row |= dict.fromkeys([*_SCORES, *_AREA, "pareto", "model", "error"])
         step, model_text = "training", None
         try:
+            seed = point.settings.seed
+            split = split_off_test(self.unsplit, seed) if self.unsplit else self.split
             model = fit(
-                self.split.training, point.settings, core_options=self.core_options.options
+                split.training, point.settings, core_options=self.core_options.options
             ).model
             model_text = model.to_json()
-            row |= self._scores(model)
+            row |= self._scores(model, split.test)
             if self.device:
                 step = "synthesis"
                 options = self.core_options.options
@@ -52,8 +58,8 @@ class SweepSetup:
             row["error"] = printable(f"{step} failed: {error if foreseen else repr(error)}")
         return row, model_text
 
-    def _scores(self, model: Model) -> Row:
-        codes, labels = self.split.test.codes, self.split.test.labels
+    def _scores(self, model: Model, test: Rows) -> Row:
+        codes, labels = test.codes, test.labels
         assert labels is not None
         law = model.exact_law(codes)
         reference = model.probabilities(codes) if model.has_float_network else law

@@ -12,6 +12,7 @@ from din_hw.api.options import DataOptions, take
 from din_hw.api.sweep import findings, plot
 from din_hw.api.sweep.grid import Point, Vary, make_grid
 from din_hw.api.sweep.points import Row, SweepSetup
+from din_hw.api.sweep.seeds import by_point, seeded
 from din_hw.api.training import check_budgets
 from din_hw.base.errors import InputError
 from din_hw.base.files import MODEL_MARK, check_replaceable, has_mark, write_file, write_files
@@ -33,6 +34,7 @@ def sweep(
     output: str | PathLike[str] | None = None,
     *,
     vary: Vary = None,
+    seeds: int = 1,
     test: Any = None,
     device: str | None = None,
     synth: bool = True,
@@ -46,6 +48,8 @@ def sweep(
     Without `output`, no file is written.
     """
     data_options, core_options = DataOptions.take(options), take(CoreOptions, options)
+    if data_options.earlier:
+        raise InputError("--like fixes the settings that a sweep varies: give --inputs-like")
     workers = take(Workers, options)
     points = make_grid(options, vary)
     device = device or DEFAULT_DEVICE
@@ -53,6 +57,7 @@ def sweep(
     for point in points:
         core_options.check_settings(point.settings)
         check_budgets(point.settings)
+    runs = seeded(points, seeds)
     if synth:
         find_device(device)
     elif route:
@@ -60,9 +65,11 @@ def sweep(
     folder = None if output is None else Path(output)
     if folder:
         _check_folder(folder, points, force)
-    split = data_options.split(data, test, points[0].settings.seed)
-    setup = SweepSetup(split, core_options, device if synth else None, route)
-    return _run(setup, points, workers, folder)
+    training = data_options.training(data)
+    split = data_options.split_of(training, test, points[0].settings.seed)
+    unsplit = training if seeds > 1 and test is None else None
+    setup = SweepSetup(split, core_options, device if synth else None, route, unsplit)
+    return _run(setup, runs, seeds, workers, folder)
 
 
 def _model_file(point: Point) -> str:
@@ -79,14 +86,16 @@ def _check_folder(folder: Path, points: Sequence[Point], force: bool) -> None:
 
 
 def _run(
-    setup: SweepSetup, points: Sequence[Point], workers: Workers, folder: Path | None
+    setup: SweepSetup, runs: Sequence[Point], seeds: int, workers: Workers, folder: Path | None
 ) -> dict[str, Any]:
     """Each point is saved as it ends, so an interruption loses only those still running."""
-    varied = list(points[0].varied)
+    points, varied = runs[::seeds], list(runs[0].varied)
     done: dict[int, Row] = {}
     rows: list[Row] = []
     try:
-        for index, (row, model_text) in workers.each(setup.measure, points, "Sweeping"):
+        for index, row, model_text in by_point(
+            workers.each(setup.measure, runs, "Sweeping"), seeds
+        ):
             files = {}
             if folder and model_text is not None:
                 row["model"] = _model_file(points[index])
@@ -107,6 +116,7 @@ def _run(
         "device": setup.device,
         "interface": setup.core_options.interface,
         "test": {"rows": len(setup.split.test.codes), "kind": setup.split.scored_on},
+        "seeds": [run.settings.seed for run in runs[:seeds]],
         "points": rows,
         "fewest_threshold_bits": findings.fewest_bits(rows, varied),
     }

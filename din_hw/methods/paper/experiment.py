@@ -13,7 +13,7 @@ from din_hw.data.samples import Samples
 from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
 from din_hw.methods.paper.fixed_point import quantise_network
-from din_hw.methods.paper.train import train_network
+from din_hw.methods.paper.train import fit_network
 from din_hw.model.network import FloatNetwork
 from din_hw.model.settings import PaperSettings
 from din_hw.stats.information_flow import InformationFlow
@@ -109,7 +109,7 @@ class Experiment:
         rng = np.random.default_rng([self.settings.seed, run, len(train), n_out])
         changes = {"n_out": n_out, "seed": int(rng.integers(2**53))}
         settings = self.settings.model_copy(update=changes)
-        network = train_network(self.samples.take(train), settings)
+        network = fit_network(self.samples.take(train), settings).network
         design = quantise_network(network, self.samples.layout, self.samples.classes, settings)
         return network, design, rng
 

@@ -33,13 +33,22 @@ def cumulative_thresholds(matrix: Matrix, bits: int) -> NDArray[np.int64]:
 
 
 def quantise_network(
-    network: FloatNetwork, layout: Layout, classes: Sequence[str], settings: PaperSettings
+    network: FloatNetwork,
+    layout: Layout,
+    classes: Sequence[str],
+    settings: PaperSettings,
+    like: Design | None = None,
 ) -> Design:
+    """Each node is of the kind that it has in `like`, random or hard."""
     if settings.equal_cells:
         matrices = _padded_matrices(network)
     else:
         matrices = {node.name: np.array(node.matrix) for node in network.nodes}
-    draws = _draws(network, _random_nodes(matrices, settings), settings)
+    if like:
+        random = [node.name for node in like.nodes if isinstance(node, RandomNode)]
+    else:
+        random = _random_nodes(matrices, settings)
+    draws = _draws(network, random, settings)
 
     cells: list[Cell] = list(network.quantisers)
     for node in network.nodes:
