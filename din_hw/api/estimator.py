@@ -1,12 +1,19 @@
-"""All three methods as one scikit-learn classifier."""
+"""scikit-learn estimators: a classifier by any of the three methods, and a regressor."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
+from sklearn.utils import (
+    Tags,
+    check_array,
+    check_consistent_length,
+    check_random_state,
+    column_or_1d,
+)
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
@@ -17,7 +24,7 @@ from din_hw.api.training import checked_settings, fit
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.data.in_memory import as_frame
-from din_hw.data.spelling import spell
+from din_hw.data.spelling import positions, spell
 from din_hw.data.table import numbered_names
 from din_hw.data.targets import Target
 from din_hw.design.layout import Codes
@@ -25,186 +32,31 @@ from din_hw.design.layout import Codes
 _MOST_GROWTH = 10  # of the training rows, by weights
 
 
-class DINClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier that can become an FPGA core.
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Estimator(BaseEstimator):
+    """The parameters that both estimators have, and how they read their rows."""
 
-    It takes arrays and data frames with numbers, categories and gaps. Each parameter is the
-    `din-hw train` option of the same name; None leaves that option at its default, and an option
-    of another method is an error.
-
-    Parameters
-    ----------
-    method : {"paper", "compact", "prototype"}, optional
-        The default is "paper", unless a budget or `prototypes` is given.
-    n_out, beta, levels, quantizer, threshold_bits, equal_cells, hard, refine : optional
-        The paper's method. `n_out` and `beta` take a number, one per layer, or "auto".
-    max_luts, max_cells, max_latency, clock, device, effort, thresholds_only : optional
-        The compact method.
-    teacher : fitted classifier, optional
-        For the compact method to copy. `clone` keeps it fitted only inside a `FrozenEstimator`.
-    check_budget : bool, default=True
-        Hold the budget by synthesis. False meets it by estimate, which suits a grid search.
-    class_weight : "balanced" or dict, optional
-        The compact method and `refine` take "balanced" as it is. Otherwise rows are repeated.
-    prototypes : int, optional
-        The prototype method.
-    drop, keep, categorical, numeric, input, allow_missing, missing, not_missing, decimal, radix
-        Which columns are read, and as what. Identifiers and row counters are left out.
-    group : str, optional
-        A column of `X` whose rows training holds out together. It may be absent in `predict`.
-    split : {"random", "time"}, optional
-        With "time", training holds out the last rows.
-    random_state : int, RandomState or None, default=0
-        An integer is the command line's `--seed`.
-
-    Attributes
-    ----------
-    model_ : Model
-        What `Model.save`, `rtl_gen.generate` and `sim.verify` take.
-    classes_ : ndarray
-        The labels, in the order of the core's class indices.
-    """
-
-    def __init__(
-        self,
-        method: str | None = None,
-        *,
-        n_out: Any = None,
-        beta: Any = None,
-        levels: int | str | None = None,
-        quantizer: str | None = None,
-        threshold_bits: int | None = None,
-        equal_cells: bool | None = None,
-        hard: bool | None = None,
-        refine: bool | None = None,
-        max_luts: int | None = None,
-        max_cells: int | None = None,
-        max_latency: int | None = None,
-        clock: float | None = None,
-        device: str | None = None,
-        effort: str | None = None,
-        thresholds_only: bool | None = None,
-        teacher: Any = None,
-        class_weight: str | dict[Any, float] | None = None,
-        prototypes: int | None = None,
-        check_budget: bool = True,
-        drop: Any = None,
-        keep: Any = None,
-        categorical: Any = None,
-        numeric: Any = None,
-        input: Any = None,
-        allow_missing: Any = None,
-        missing: Any = None,
-        not_missing: Any = None,
-        decimal: str | None = None,
-        radix: Any = None,
-        group: Any = None,
-        split: str | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.method = method
-        self.n_out = n_out
-        self.beta = beta
-        self.levels = levels
-        self.quantizer = quantizer
-        self.threshold_bits = threshold_bits
-        self.equal_cells = equal_cells
-        self.hard = hard
-        self.refine = refine
-        self.max_luts = max_luts
-        self.max_cells = max_cells
-        self.max_latency = max_latency
-        self.clock = clock
-        self.device = device
-        self.effort = effort
-        self.thresholds_only = thresholds_only
-        self.teacher = teacher
-        self.class_weight = class_weight
-        self.prototypes = prototypes
-        self.check_budget = check_budget
-        self.drop = drop
-        self.keep = keep
-        self.categorical = categorical
-        self.numeric = numeric
-        self.input = input
-        self.allow_missing = allow_missing
-        self.missing = missing
-        self.not_missing = not_missing
-        self.decimal = decimal
-        self.radix = radix
-        self.group = group
-        self.split = split
-        self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows are repeated in proportion to their weights, and left out at a weight of 0.
-
-        `groups` gives each row's group, in the place of a `group` column.
-        """
-        options = self.get_params(deep=False)
-        teacher = options.pop("teacher")
-        if (group := options.pop("group")) is not None:
-            if group not in getattr(X, "columns", ()):
-                raise InputError(f"X has no column {group!r} for --group")
-            groups = X[group]
-        seed, weights = options.pop("random_state"), options.pop("class_weight")
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
-        if seed < 0:
-            raise InputError(f"random_state cannot be negative; got {seed}")
-        check_budget, data_options = options.pop("check_budget"), DataOptions.take(options)
-        settings = checked_settings(options | {"seed": int(seed)}, teacher)
-        if settings.weighs_classes and weights == "balanced":
-            settings, weights = settings.model_copy(update={"class_weight": weights}), None
-
-        features = self._frame(X, reset=True)
-        name = getattr(y, "name", None)
-        target = name if isinstance(name, str) and name not in features else "class"
-        y = column_or_1d(y, warn=True)
-        check_consistent_length(features, y, groups)
-        if pd.isna(y).any():
-            raise InputError("Input y contains NaN: leave out the rows that have no label")
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) > limits.MAX_CLASSES:
-            raise InputError(f"y has {len(classes):,} classes; the limit is {limits.MAX_CLASSES}")
-
-        row_weights = _row_weights(sample_weight, len(y))
-        if weights is not None:
-            factors = compute_class_weight(weights, classes=classes, y=y)
-            row_weights = row_weights * _row_weights(factors, len(classes))[labels]
-        if not (used := row_weights > 0).any():
-            raise InputError("every row has a weight of zero")
-        if not used.all():
-            features, labels, row_weights = features[used], labels[used], row_weights[used]
-
-        given = Target(target, tuple(map(spell, classes)), labels)
-        training = data_options.training(features, given)
-        if groups is not None:
-            training = training.grouped(np.asarray(groups)[used], str(group or "groups"))
-        if (row_weights != 1).any():
-            if groups is None:  # a held-out row must have no copy among the fitted ones
-                training = training.grouped(np.arange(len(labels)), "rows")
-            training = training.take(_repeated(labels, row_weights))
-        own = own_teacher(teacher, training.samples, features)
-        self.model_ = fit(training, settings, check_budget, own).model
-        self.classes_ = classes
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable class. A row's answer depends on no other row."""
-        codes = self._codes(X)
-        return self.classes_[self.model_.most_probable(codes)]
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        codes = self._codes(X)
-        return self.model_.probabilities(codes)
-
-    def simulate(self, X: Any) -> NDArray[Any]:
-        """What the core answers when these rows are sent in order after a reset."""
-        codes = self._codes(X)
-        return self.classes_[self.model_.simulate(codes)]
+    max_luts: int | None = None
+    max_cells: int | None = None
+    max_latency: int | None = None
+    clock: float | None = None
+    device: str | None = None
+    effort: str | None = None
+    thresholds_only: bool | None = None
+    check_budget: bool = True
+    drop: Any = None
+    keep: Any = None
+    categorical: Any = None
+    numeric: Any = None
+    input: Any = None
+    allow_missing: Any = None
+    missing: Any = None
+    not_missing: Any = None
+    decimal: str | None = None
+    radix: Any = None
+    group: Any = None
+    split: str | None = None
+    random_state: Any = 0
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -233,6 +85,190 @@ class DINClassifier(ClassifierMixin, BaseEstimator):
             frame = as_frame(array)
         names = getattr(self, "feature_names_in_", numbered_names(frame.shape[1]))
         return frame.set_axis(list(names), axis=1)
+
+    def _options(self, X: Any, groups: Any) -> tuple[dict[str, Any], Any]:
+        """The options of `din_hw.train`, and each row's group."""
+        options = self.get_params(deep=False)
+        del options["check_budget"]
+        if (group := options.pop("group")) is not None:
+            if group not in getattr(X, "columns", ()):
+                raise InputError(f"X has no column {group!r} for --group")
+            groups = X[group]
+        if not isinstance(seed := options.pop("random_state"), int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        if seed < 0:
+            raise InputError(f"random_state cannot be negative; got {seed}")
+        return options | {"seed": int(seed)}, groups
+
+    def _table(self, X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, str, NDArray[Any]]:
+        """The features, and the target's name and values."""
+        features = self._frame(X, reset=True)
+        name = getattr(y, "name", None)
+        unnamed = "value" if is_regressor(self) else "class"
+        target = name if isinstance(name, str) and name not in features else unnamed
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(features, y, groups)
+        if pd.isna(y).any():
+            raise InputError("Input y contains NaN: leave out the rows that have no label")
+        assert_all_finite(y, input_name="y")
+        return features, target, y
+
+
+@dataclass(repr=False, eq=False)
+class DINClassifier(ClassifierMixin, _Estimator):
+    """A classifier that can become an FPGA core.
+
+    It takes arrays and data frames with numbers, categories and gaps. Each parameter is the
+    `din-hw train` option of the same name; None leaves that option at its default, and an option
+    of another method is an error.
+
+    Parameters
+    ----------
+    method : {"paper", "compact", "prototype"}, optional
+        The default is "paper", unless a budget or `prototypes` is given.
+    n_out, beta, levels, quantizer, threshold_bits, equal_cells, hard, refine : optional
+        The paper's method. `n_out` and `beta` take a number, one per layer, or "auto".
+    max_luts, max_cells, max_latency, clock, device, effort, thresholds_only : optional
+        The compact method.
+    teacher : fitted classifier, optional
+        For the compact method to copy. `clone` keeps it fitted only inside a `FrozenEstimator`.
+    check_budget : bool, default=True
+        Hold the budget by synthesis. False meets it by estimate, which suits a grid search.
+    class_weight : "balanced" or dict, optional
+        The compact method and `refine` take "balanced" as it is. Otherwise rows are repeated.
+    positive, fpr : optional
+        For two classes: the one that high scores stand for, and a false-alarm rate.
+    prototypes : int, optional
+        The prototype method.
+    drop, keep, categorical, numeric, input, allow_missing, missing, not_missing, decimal, radix
+        Which columns are read, and as what. Identifiers and row counters are left out.
+    group : str, optional
+        A column of `X` whose rows training holds out together. It may be absent in `predict`.
+    split : {"random", "time"}, optional
+        With "time", training holds out the last rows.
+    random_state : int, RandomState or None, default=0
+        An integer is the command line's `--seed`.
+
+    Attributes
+    ----------
+    model_ : Model
+        What `Model.save`, `rtl_gen.generate` and `sim.verify` take.
+    classes_ : ndarray
+        The labels, sorted. That is the order of the core's class indices, except with `positive`.
+    """
+
+    method: str | None = None
+    _: KW_ONLY
+    n_out: Any = None
+    beta: Any = None
+    levels: int | str | None = None
+    quantizer: str | None = None
+    threshold_bits: int | None = None
+    equal_cells: bool | None = None
+    hard: bool | None = None
+    refine: bool | None = None
+    teacher: Any = None
+    class_weight: str | dict[Any, float] | None = None
+    positive: Any = None
+    fpr: float | None = None
+    prototypes: int | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows are repeated in proportion to their weights, and left out at a weight of 0.
+
+        `groups` gives each row's group, in the place of a `group` column.
+        """
+        options, groups = self._options(X, groups)
+        teacher, weights = options.pop("teacher"), options.pop("class_weight")
+        data_options, settings = DataOptions.take(options), checked_settings(options, teacher)
+        if settings.weighs_classes and weights == "balanced":
+            settings, weights = settings.model_copy(update={"class_weight": weights}), None
+
+        features, target, y = self._table(X, y, groups)
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        if len(classes) > limits.MAX_CLASSES:
+            raise InputError(f"y has {len(classes):,} classes; the limit is {limits.MAX_CLASSES}")
+
+        if self.positive is not None and len(classes) > 2:
+            raise InputError(f"--positive needs two classes here: fit to y == {self.positive!r}")
+
+        row_weights = _row_weights(sample_weight, len(y))
+        if weights is not None:
+            factors = compute_class_weight(weights, classes=classes, y=y)
+            row_weights = row_weights * _row_weights(factors, len(classes))[labels]
+        if not (used := row_weights > 0).any():
+            raise InputError("every row has a weight of zero")
+        if not used.all():
+            features, labels, row_weights = features[used], labels[used], row_weights[used]
+
+        given = Target(target, tuple(map(spell, classes)), labels)
+        training = data_options.training(features, given)
+        if groups is not None:
+            training = training.grouped(np.asarray(groups)[used], str(self.group or "groups"))
+        if (row_weights != 1).any():
+            if groups is None:  # a held-out row must have no copy among the fitted ones
+                training = training.grouped(np.arange(len(labels)), "rows")
+            training = training.take(_repeated(labels, row_weights))
+        own = own_teacher(teacher, training.samples, features, self.positive)
+        self.model_ = fit(training, settings, self.check_budget, own).model
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class. A row's answer depends on no other row."""
+        codes = self._codes(X)
+        return self._labels(self.model_.most_probable(codes))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        codes = self._codes(X)
+        return self.model_.probabilities(codes)[:, np.argsort(self._order)]
+
+    def simulate(self, X: Any) -> NDArray[Any]:
+        """What the core answers when these rows are sent in order after a reset."""
+        codes = self._codes(X)
+        return self._labels(self.model_.simulate(codes))
+
+    def _labels(self, answers: NDArray[np.integer]) -> NDArray[Any]:
+        return self.classes_[self._order[answers]]
+
+    @property
+    def _order(self) -> NDArray[np.intp]:
+        """Where each of the core's classes is in `classes_`. A score's positive class is last."""
+        return np.array(positions(self.model_.classes, list(map(spell, self.classes_))))
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DINRegressor(RegressorMixin, _Estimator):
+    """A regressor that can become an FPGA core, by the compact method.
+
+    It takes the budgets and the data parameters of `DINClassifier`, and has its `model_`.
+
+    Parameters
+    ----------
+    output_bits : int, optional
+        The width of the core's `out_value`. By default the search chooses it.
+    """
+
+    output_bits: int | None = None
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`groups` gives each row's group, in the place of a `group` column."""
+        options, groups = self._options(X, groups)
+        options["regression"] = True
+        data_options, settings = DataOptions.take(options), checked_settings(options)
+        features, target, y = self._table(X, y, groups)
+        values = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        training = data_options.training(features, Target.quantity(target, values))
+        if groups is not None:
+            training = training.grouped(np.asarray(groups), str(self.group or "groups"))
+        self.model_ = fit(training, settings, self.check_budget).model
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """The core's own answers, in the target's units."""
+        codes = self._codes(X)
+        return self.model_.values(codes)
 
 
 def _row_weights(given: Any, rows: int) -> NDArray[np.float64]:

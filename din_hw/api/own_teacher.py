@@ -21,6 +21,7 @@ class OwnTeacher:
     samples: Samples
     source: Any
     """What was trained on. A frame gives the columns their types, and those that are no feature."""
+    is_score: bool = False
 
     def __post_init__(self) -> None:
         if not (hasattr(self.model, "predict_proba") and hasattr(self.model, "classes_")):
@@ -51,7 +52,8 @@ class OwnTeacher:
         own, ours = [spell(label) for label in self.model.classes_], self.samples.classes
         if set(own) <= set(ours):
             return [ours.index(label) for label in own]
-        if own == [str(index) for index in range(len(ours))]:
+        # A score puts its positive class last, so there an index could mean either.
+        if own == [str(index) for index in range(len(ours))] and not self.is_score:
             return list(range(len(ours)))  # as XGBoost wants them: the sorted labels' indices
         raise InputError(f"the teacher's classes are {listed(own)}; the data's are {listed(ours)}")
 
@@ -73,8 +75,10 @@ class OwnTeacher:
         return pd.DataFrame({name: columns[name] for name in names})
 
 
-def own_teacher(model: Any, samples: Samples, source: Any) -> OwnTeacher | None:
-    return None if model is None else OwnTeacher(model, samples, source)
+def own_teacher(
+    model: Any, samples: Samples, source: Any, positive: Any = None
+) -> OwnTeacher | None:
+    return None if model is None else OwnTeacher(model, samples, source, positive is not None)
 
 
 def _values(field: InputField, codes: NDArray[np.int64], given: "pd.Series[Any] | None") -> Any:

@@ -82,7 +82,7 @@ def train_on(
     data_options = DataOptions.take(options)
     settings = checked_settings(options, teacher)
     training = data_options.training(data)
-    own = own_teacher(teacher, training.samples, data)
+    own = own_teacher(teacher, training.samples, data, data_options.wanted.positive)
     return fit(training, settings, check_budget, own, like=data_options.earlier)
 
 
@@ -95,6 +95,8 @@ def checked_settings(
     settings = make_settings(**options).on(device)
     if teacher is not None and not settings.has_budget:
         raise InputError(f"only the compact method learns from a teacher, not {settings.method}")
+    if teacher is not None and options.get("regression"):
+        raise InputError("a teacher gives classes, so it goes without --regression")
     check_budgets(settings)
     return settings
 

@@ -9,6 +9,7 @@ from din_hw.cli.options import option
 _TRAINING = "Training"
 _PAPER = "Paper method"
 _COMPACT = "Budgets (each selects the compact method)"
+_OUTPUTS = "Scores and values (compact method)"
 _PROTOTYPE = "Prototype method"
 
 Like = Annotated[
@@ -95,6 +96,23 @@ class TrainFlags:
             "Count all classes equally.",
             _TRAINING,
         ),
+    ] = None
+    score: Annotated[
+        bool | None, option("--score", None, "Give a score, and take a threshold.", _OUTPUTS)
+    ] = None
+    positive: Annotated[
+        str | None,
+        option("--positive", "LABEL", "The class of high scores. Others become one.", _OUTPUTS),
+    ] = None
+    fpr: Annotated[
+        float | None,
+        option("--fpr", "F", "Set the threshold for this false-alarm rate, as 0.01.", _OUTPUTS),
+    ] = None
+    regression: Annotated[
+        bool | None, option("--regression", None, "Give a value, not a class.", _OUTPUTS)
+    ] = None
+    output_bits: Annotated[
+        int | None, option("--output-bits", "N", "The value's width, 1 to 16.", _OUTPUTS)
     ] = None
     prototypes: Annotated[
         int | None,

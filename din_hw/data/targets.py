@@ -78,6 +78,8 @@ def _check_values(values: NDArray[np.float64], target: str) -> None:
     known, where = values[~np.isnan(values)], f"the target {quoted(target)}"
     if not len(known):
         raise InputError(f"{where} has no values; name another column with --target")
+    if np.abs(known).max() > _LARGEST:
+        raise InputError(f"{where} holds numbers that are too large, past {_LARGEST:g}")
     if np.ptp(known) < 1 / _LARGEST:
         raise InputError(
             f"{where} is constant, {known[0]:.12g} in {counted(len(known), 'sample')}, so there is"

@@ -1,19 +1,38 @@
-"""What follows the search for a score: its probabilities, its rates and its default threshold."""
+"""Around the search for a score: its probabilities, its rates and its default threshold."""
 
 import numpy as np
 
+from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, quoted
 from din_hw.base.option_names import notices
+from din_hw.data.held_out import hold_out
 from din_hw.data.samples import Samples
 from din_hw.design.endings import with_threshold
 from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate_scores
 from din_hw.model.calibration import ScoreLogistic
+from din_hw.model.settings import CompactSettings
 from din_hw.stats.ranking import Ranking
 
 log = notices(__name__)
 
 _FEWEST_ALARMS = 10  # expected among the held-out rows; with fewer the rate is a rough guess
+_WANTED_ALARMS = 25  # the rate is then known to within about a fifth
+_HELD_SHARES = (0.1, 0.3)
+
+
+def set_aside(samples: Samples, settings: CompactSettings) -> tuple[Samples, Samples | None]:
+    """The rows to search on, and those that set the threshold for a false-alarm rate."""
+    if settings.fpr is None:
+        return samples, None
+    share = np.clip(_WANTED_ALARMS / settings.fpr / samples.class_counts[0], *_HELD_SHARES)
+    kept, held = map(samples.take, hold_out(samples, share, np.random.default_rng(settings.seed)))
+    if not (kept.class_counts.all() and held.class_counts[0]):
+        raise InputError(
+            f"too few rows or groups for --fpr: it needs some of {quoted(samples.classes[0])} to"
+            " hold out, and both classes left to train on"
+        )
+    return kept, held
 
 
 def calibrate(design: Design, samples: Samples, held_out: Samples | None) -> ScoreLogistic:

@@ -8,6 +8,7 @@ import numpy as np
 from din_hw.base.errors import InputError
 from din_hw.data.reading import Reading
 from din_hw.data.samples import Samples
+from din_hw.methods import scoring
 from din_hw.methods.paper.fixed_point import quantise_network
 from din_hw.methods.paper.weak_networks import train_paper
 from din_hw.model import Model
@@ -41,10 +42,16 @@ def train_model(
         case CompactSettings():
             from din_hw.methods.compact.train import train_compact
 
+            samples, unseen = scoring.set_aside(samples, settings)
             fit = train_compact(samples, settings, meter, oracle)
             if keep_teacher and fit.teacher:
                 keep_teacher(fit.teacher)
-            return model(design=fit.design, reference=fit.reference)
+            if not settings.score:
+                return model(design=fit.design, reference=fit.reference)
+            design = fit.design
+            if unseen and settings.fpr:
+                design = scoring.for_false_alarm_rate(design, unseen, settings.fpr)
+            return model(design=design, reference=scoring.calibrate(design, samples, unseen))
         case PrototypeSettings():
             from din_hw.methods.prototype.train import train_prototypes
 

@@ -88,6 +88,12 @@ class CompactSettings(_Settings):
     effort: Literal["quick", "normal", "high"] = since_format_2("normal")
     thresholds_only: bool = since_format_2(False)
 
+    score: bool = since_format_2(False)
+    positive: str | None = since_format_2()
+    fpr: float | None = since_format_2(gt=0, lt=1)
+    regression: bool = since_format_2(False)
+    output_bits: int | None = since_format_2(ge=1, le=limits.MAX_OUTPUT_BITS)
+
     has_budget: ClassVar[bool] = True
 
     @model_validator(mode="before")
@@ -122,13 +128,29 @@ METHODS: dict[str, type[Settings]] = {
 
 
 _SELECT_COMPACT = ("max_luts", "max_cells", "max_latency", "clock", "effort", "thresholds_only")
+_OUTPUTS = ("score", "positive", "fpr", "regression", "output_bits")
+
+
+def _with_output(given: dict[str, Any]) -> dict[str, Any]:
+    """The options, with what those of a score or a value imply."""
+    given = {k: v for k, v in given.items() if not (k in ("score", "regression") and v is False)}
+    scoring = [name for name in ("score", "fpr", "positive") if name in given]
+    if "regression" in given:
+        for name in [*scoring, *given.keys() & {"class_weight"}]:
+            raise InputError(f"{flag(name)} is for classes, so it goes without --regression")
+    elif "output_bits" in given:
+        raise InputError("--output-bits is the width of a value, so it needs --regression")
+    if scoring and "positive" not in given:
+        raise InputError(f"{flag(scoring[0])} needs --positive LABEL, the class to detect")
+    return given | {"score": True, "positive": str(given["positive"])} if scoring else given
 
 
 def make_settings(method: str | None = None, **options: Any) -> Settings:
     """Settings from the options that a user gave; None means "not given"."""
     given = {name: value for name, value in options.items() if value is not None}
+    given = _with_output(given)
     if method is None:
-        implied = dict.fromkeys(_SELECT_COMPACT, "compact") | {"prototypes": "prototype"}
+        implied = dict.fromkeys(_SELECT_COMPACT + _OUTPUTS, "compact") | {"prototypes": "prototype"}
         method = next((implied[name] for name in implied if name in given), "paper")
     if method not in METHODS:
         raise InputError(f"unknown method {method!r}: choose {', '.join(METHODS)}")
