@@ -83,7 +83,7 @@ def own_teacher(
 
 def _values(field: InputField, codes: NDArray[np.int64], given: "pd.Series[Any] | None") -> Any:
     if isinstance(field, NumberField):
-        return np.where(codes > field.highest_value, np.nan, codes / field.scale)
+        return np.where(codes > field.highest_value, np.nan, field.value(codes))
     originals = {} if given is None else {spell(value): value for value in given.dropna().unique()}
     values = [originals.get(category, category) for category in field.categories]
     column = pd.Series(values).reindex(codes).reset_index(drop=True)

@@ -40,7 +40,7 @@ def require_columns(wanted: Iterable[str], present: Collection[str], problem: st
     """Name the columns that are absent, after the words of `problem`."""
     if absent := [name for name in wanted if name not in present]:
         folded = {name.casefold(): name for name in present if name not in wanted}
-        close = get_close_matches(absent[0].casefold(), folded, n=1, cutoff=0.75)
+        close = get_close_matches(str(absent[0]).casefold(), folded, n=1, cutoff=0.75)
         hint = f"there is {quoted(folded[close[0]])}" if close else f"there are {listed(present)}"
         if all(part in present for part in absent[0].split(",")):
             hint = "repeat the option for each column"

@@ -51,6 +51,8 @@ def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions(
         fields.append(field)
         if not number_coding.is_exact(values, field.radix, field.exponent):
             steps[name] = f"to {1 / field.scale:g}"
+    if moved := [f.name for f in fields if isinstance(f, NumberField) and f.origin]:
+        log.info("Took an offset from %s, to fit 32 bits; the datasheet gives it.", listed(moved))
     if stated := {name: steps.pop(name) for name in codings if name in steps}:
         log.warning("Rounded %s, to fit the stated coding.", annotated(stated))
     if steps:
@@ -149,12 +151,9 @@ def _number_field(
     if not len(present):
         return field.model_copy(update={"filler": min(0, field.highest_value)})
     middle = (len(present) - 1) // 2
-    median = number_coding.rounded(
-        np.partition(present, middle)[middle], field.radix, field.exponent
-    )
-    return field.model_copy(
-        update={"filler": int(np.clip(median, field.lowest, field.highest_value))}
-    )
+    median = np.empty(1, np.int64)
+    number_coding.encode(field, np.partition(present, middle)[[middle]], median)
+    return field.model_copy(update={"filler": int(median[0])})
 
 
 def _category_field(name: str, column: pd.Series, has_missing: bool) -> CategoryField:

@@ -20,8 +20,11 @@ def hold_out(samples: Samples, share: float, rng: np.random.Generator) -> Partit
     sizes = np.bincount(units)
     held = np.zeros(len(sizes), bool)
     for members in _lined_up(samples, strata, rng):
+        wanted = round(share * sizes[members].sum())
+        if samples.times is None:  # a group that is far too large is the last resort
+            members = members[np.argsort(sizes[members].clip(2 * wanted), kind="stable")]
         totals = np.cumsum(sizes[members]) - sizes[members]
-        count = int(np.abs(totals - round(share * sizes[members].sum())).argmin())
+        count = int(np.abs(totals - wanted).argmin())
         held[members[: max(count, samples.groups is not None and len(members) > 1)]] = True
     return np.flatnonzero(~held[units]), np.flatnonzero(held[units])
 

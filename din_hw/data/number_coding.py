@@ -21,6 +21,8 @@ BULK_STEPS = 8
 CONTINUUM = 2**16
 """So many different values, some too close for any field, are taken to have no finest step."""
 _MAX_EXPONENT = 300
+_FAR = 1000  # times their span: values further from zero may be counted from an origin
+_DOUBLE_BITS = 51  # within which a double still holds halves
 
 
 def scaled(values: NDArray[Any], radix: int, exponent: int) -> NDArray[np.float64]:
@@ -39,7 +41,7 @@ def encode(field: NumberField, values: NDArray[Any], out: NDArray[np.int64]) -> 
     """Write the codes into `out`, and count those that saturate. A gap gets the lowest code."""
     saturated = 0
     for rows in blocks(len(values)):
-        exact = rounded(values[rows], field.radix, field.exponent)
+        exact = rounded(values[rows], field.radix, field.exponent) - field.origin
         exact[np.isnan(exact)] = field.lowest
         out[rows] = codes = np.clip(exact, field.lowest, field.highest_value)
         saturated += int(np.count_nonzero(codes != exact))
@@ -57,14 +59,20 @@ def infer_number(name: str, values: NDArray[Any], has_missing: bool) -> NumberFi
     if not len(finite):
         return NumberField(name=name, width=1, has_missing=has_missing)
     exponent = _exponent(finite, has_missing)
-    ends = rounded(np.array([finite.min(), finite.max()]), 10, exponent)
+    exponent, origin = _from_an_origin(finite, exponent) or (exponent, 0)
+    ends = rounded(np.array([finite.min(), finite.max()]), 10, exponent) - origin
     low, high = map(int, np.clip(ends, -(2.0**40), 2.0**40))
     # An infinity saturates; a spare code keeps it apart from the finite values.
     low -= bool(len(finite) < len(values) and np.isneginf(values).any())
     high += bool(len(finite) < len(values) and np.isposinf(values).any())
     width = min(_width(low, high + has_missing), limits.MAX_FIELD_BITS)
     return NumberField(
-        name=name, width=width, signed=low < 0, exponent=exponent, has_missing=has_missing
+        name=name,
+        width=width,
+        signed=low < 0,
+        exponent=exponent,
+        origin=origin,
+        has_missing=has_missing,
     )
 
 
@@ -129,6 +137,20 @@ def _exponent(values: NDArray[Any], has_missing: bool) -> int:
     while exponent > 0 and is_exact(values, 10, exponent - 1):
         exponent -= 1
     return _keeping_apart(distinct, exponent, _finest(size, limits.MAX_FIELD_BITS - signed))
+
+
+def _from_an_origin(values: NDArray[Any], exponent: int) -> tuple[int, int] | None:
+    """A finer exponent and an origin, if the values' offset makes `exponent` merge them."""
+    low, high = float(values.min()), float(values.max())
+    size, span = max(-low, high), high - low
+    if not 0 < span < size / _FAR:
+        return None
+    finest = min(_finest(size, _DOUBLE_BITS), _finest(1.1 * span, limits.MAX_FIELD_BITS))
+    finer = _keeping_apart(np.unique(values).astype(np.float64), exponent, max(exponent, finest))
+    if finer == exponent:
+        return None
+    first, last = map(int, rounded(np.array([low, high]), 10, finer))
+    return finer, first - first % 10 ** max(0, len(str(last - first)) - 2)  # a round number
 
 
 def _keeping_apart(distinct: NDArray[np.float64], coarsest: int, finest: int) -> int:

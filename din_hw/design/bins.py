@@ -71,10 +71,10 @@ def condition(field: InputField, test: Quantiser) -> str:
 
 def number_text(field: NumberField, code: int) -> str:
     """The value that `code` stands for, without any rounding."""
-    value = _EXACT.multiply(code, _EXACT.power(field.radix, -field.exponent))
+    value = _EXACT.multiply(code + field.origin, _EXACT.power(field.radix, -field.exponent))
     if field.radix == 2 or field.exponent < 0:
         value = value.normalize(_EXACT)
-    return f"{value:f}" if -7 < value.adjusted() < 12 else f"{value:e}"
+    return f"{value:f}" if -7 < value.adjusted() < 12 or field.origin else f"{value:e}"
 
 
 def span_text(field: NumberField, span: range) -> str:

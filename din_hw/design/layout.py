@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,12 +50,14 @@ class _Field(Frozen):
 
 
 class NumberField(_Field):
-    """A number, coded as floor(value * radix**exponent + 1/2) and saturated."""
+    """A number, coded as floor(value * radix**exponent + 1/2) - origin and saturated."""
 
     kind: Literal["number"] = "number"
     signed: bool = False
     radix: Literal[2, 10] = 10
     exponent: int = Field(default=0, ge=-300, le=300)
+    origin: int = since_format_2(0, ge=-(2**52), le=2**52)
+    """Not 0 only for values so far from zero that 32 bits could not tell them apart."""
     ceiling: int | None = since_format_2(ge=0)
     """The highest code that stands for a value, if the field has room for more."""
 
@@ -76,6 +78,10 @@ class NumberField(_Field):
     @property
     def scale(self) -> float:
         return float(self.radix) ** self.exponent
+
+    def value(self, code: Any) -> Any:
+        """What a code, or an array of codes, stands for."""
+        return (code + self.origin) / self.scale
 
 
 class CategoryField(_Field):

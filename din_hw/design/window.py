@@ -97,7 +97,7 @@ class WindowFeature(Frozen):
     def in_words(self, channel: NumberField) -> str:
         """What the total is, in the channel's own units."""
         level, name = self.level, channel.name
-        low, high = (f"{level.edges[end] / channel.scale:.10g}" for end in (0, -1))
+        low, high = (f"{channel.value(level.edges[end]):.15g}" for end in (0, -1))
         apart = f" between samples {self.lag} apart" * (self.lag > 1)
         if level.bits == 1:
             words = {"sum": "samples with", "peak": "any sample with", "difference": "changes of"}

@@ -7,11 +7,12 @@ def coding(field: InputField) -> str:
     if not isinstance(field, NumberField):
         return f"index of {len(field.categories)} categories"
     kind = "two's complement" if field.signed else "unsigned"
+    shift = f", {'minus' if field.origin > 0 else 'plus'} {abs(field.origin)}" * bool(field.origin)
     if not field.exponent:
-        return f"{kind} integer"
+        return f"{kind} integer{shift}"
     power = abs(field.exponent)
     factor = f"{field.radix**power}" if power <= 6 else f"{field.radix}^{power}"
-    return f"{kind}, value {'×' if field.exponent > 0 else '÷'} {factor}"
+    return f"{kind}, value {'×' if field.exponent > 0 else '÷'} {factor}{shift}"
 
 
 def percent(share: float | None) -> str:
@@ -22,4 +23,4 @@ def value_range(field: InputField, codes: tuple[int, int] | None = None) -> str:
     if not isinstance(field, NumberField):
         return "see below"
     low, high = codes or (field.lowest, field.highest_value)
-    return f"{low / field.scale:.12g} to {high / field.scale:.12g}"
+    return f"{field.value(low):.15g} to {field.value(high):.15g}"

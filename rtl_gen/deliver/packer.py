@@ -41,6 +41,7 @@ def packer_facts(layout: Layout) -> dict[str, Any]:
 
 def _field_facts(field: InputField, offset: int, word: str) -> dict[str, Any]:
     facts = {"word": word, "name": field.name, "offset": offset, "width": field.width}
+    facts["origin"] = field.origin if isinstance(field, NumberField) else 0
     facts |= {"lowest": field.lowest, "gap": field.highest if field.has_missing else field.filler}
     if isinstance(field, NumberField):
         # As `fixed_point.scaled`: dividing by 1000 is exact where multiplying by 0.001 is not.

@@ -52,6 +52,10 @@ def test_full_precision_takes_about_sixteen_bits():
         np.random.default_rng(0).normal(0, 2, 1000),
         [98_765.4321, 98_765.4322],
         [-7e-4, 512.00001, 512.00002, 3000.5],
+        5 * 10**12 + np.arange(100),
+        -3 * 10**9 - np.arange(100),
+        1.7e9 + np.arange(100) / 1000,
+        [1_700_000_000_000_001, 1_700_000_000_000_002],
     ],
 )
 def test_values_that_a_field_can_keep_apart_get_different_codes(values):

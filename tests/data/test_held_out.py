@@ -74,6 +74,12 @@ def test_no_group_is_on_both_sides():
     assert folds(replace(samples, groups=0 * samples.groups), 4, rng) == []
 
 
+def test_a_group_that_is_most_of_the_table_is_trained_on():
+    samples = samples_of(people(10).assign(who=np.arange(120) // 100), group="who")
+    for seed in range(5):
+        assert len(hold_out(samples, 0.2, np.random.default_rng(seed))[1]) == 20
+
+
 def test_in_time_order_no_fitted_row_is_later_than_a_held_one():
     rng = np.random.default_rng(0)
     samples = samples_of(people(), split="time", drop="who")

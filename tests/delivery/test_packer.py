@@ -78,6 +78,7 @@ NUMBERS = [
     NumberField(name="a_b", width=32, filler=7),
     NumberField(name="A-B", width=12, signed=True, radix=2, exponent=4, filler=-3),
     NumberField(name="2", width=9, exponent=-3, has_missing=True),
+    NumberField(name="far", width=9, exponent=3, origin=-1_700_000_000_000),
     NumberField(name="", width=1, signed=True),
     NumberField(name="*/ 名", width=17, exponent=300),
     NumberField(name="int", width=17, signed=True, exponent=-300),
@@ -116,7 +117,7 @@ def awkward_numbers(field, rng, count):
     ends = [end + step for end in (field.lowest, 0, field.highest) for step in range(-2, 2)]
     halves = np.append(ends, rng.integers(field.lowest, field.highest + 1, count // 8)) + 0.5
     with np.errstate(over="ignore"):
-        values = halves / field.scale
+        values = field.value(halves)
         decimals = values.round(4)
     near = [np.nextafter(values, end) for end in (-np.inf, np.inf)]
     odd = [np.nan, np.inf, -np.inf, 1e308, -1e308, -0.0, 5e-324]
