@@ -18,6 +18,8 @@ _HEADINGS = ("Accuracy", "Sensitivity", "Specificity", "F1")
 _PARTS = {"train": "training", "test": "testing", "fixed_point": "fixed point"}
 _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "accuracy": ("Accuracy", "{:.2%}".format),
+    "accuracy_low": ("95% from", "{:.1%}".format),
+    "accuracy_high": ("to", "{:.1%}".format),
     "expected_accuracy": ("Expected", "{:.2%}".format),
     "mean_distance": ("Distance", "{:.5f}".format),
     "max_distance": ("Worst", "{:.5f}".format),

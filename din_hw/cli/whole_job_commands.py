@@ -81,6 +81,7 @@ def report(
     result = write_report(Model.load(model_file), data, output, target=target, **options)
     lines = [
         *summaries.accuracies(result.verification),
+        *summaries.comparison(result.summary["test"]),
         *summaries.verification(result.verification),
     ]
     lines += summaries.synthesis(result.synthesis) if result.synthesis else []

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from din_hw.api.comparison import scored
 from din_hw.api.sweep.grid import Point
 from din_hw.api.training import fit
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.messages import printable
-from din_hw.data.load import Rows, Training
+from din_hw.data.load import Training
 from din_hw.data.split import Split, split_off_test
 from din_hw.model import Model
 from din_hw.stats.scores import accuracy, total_variation
@@ -20,6 +21,7 @@ Row = dict[str, Any]
 
 _SCORES = ("accuracy", "expected_accuracy", "float_accuracy", "mean_distance", "max_distance")
 _AREA = ("luts", "carry_cells", "flip_flops", "logic_cells", "fits", "fmax_mhz")
+INTERVAL = ("accuracy_low", "accuracy_high")
 MEASURES = tuple(key for key in (*_SCORES, *_AREA) if key != "fits")
 
 
@@ -37,7 +39,7 @@ class SweepSetup:
     def measure(self, point: Point) -> tuple[Row, str | None]:
         """The point's row and its model file. A step that fails leaves the earlier results."""
         row: Row = {"point": point.name, **point.varied}
-        row |= dict.fromkeys([*_SCORES, *_AREA, "pareto", "model", "error"])
+        row |= dict.fromkeys([*_SCORES, *_AREA, "pareto", "model", "error", *INTERVAL])
         step, model_text = "training", None
         try:
             seed = point.settings.seed
@@ -46,7 +48,7 @@ class SweepSetup:
                 split.training, point.settings, core_options=self.core_options.options
             ).model
             model_text = model.to_json()
-            row |= self._scores(model, split.test)
+            row |= self._scores(model, split)
             if self.device:
                 step = "synthesis"
                 options = self.core_options.options
@@ -58,14 +60,16 @@ class SweepSetup:
             row["error"] = printable(f"{step} failed: {error if foreseen else repr(error)}")
         return row, model_text
 
-    def _scores(self, model: Model, test: Rows) -> Row:
-        codes, labels = test.codes, test.labels
+    def _scores(self, model: Model, split: Split) -> Row:
+        codes, labels = split.test.codes, split.test.labels
         assert labels is not None
         law = model.exact_law(codes)
         reference = model.probabilities(codes) if model.has_float_network else law
         distances = total_variation(law, reference)
+        core = scored(split, model.simulate(codes))
         scores = {
-            "accuracy": accuracy(model.simulate(codes), labels),
+            "accuracy": core["accuracy"],
+            **dict(zip(INTERVAL, core["interval"] or (), strict=False)),
             "expected_accuracy": law[np.arange(len(labels)), labels][labels >= 0].mean(),
             "float_accuracy": accuracy(model.most_probable(codes), labels),
             "mean_distance": distances.mean(),

@@ -18,6 +18,7 @@ from din_hw.base.errors import InputError
 from din_hw.base.files import MODEL_MARK, check_replaceable, has_mark, write_file, write_files
 from din_hw.base.option_names import notices
 from din_hw.base.parallel import Workers
+from din_hw.model import Model
 from din_hw.model.settings import DEFAULT_DEVICE
 from din_hw.report import figures
 from rtl_gen.core.options import CoreOptions
@@ -92,6 +93,7 @@ def _run(
     points, varied = runs[::seeds], list(runs[0].varied)
     done: dict[int, Row] = {}
     rows: list[Row] = []
+    compact_models: list[Model] = []
     try:
         for index, row, model_text in by_point(
             workers.each(setup.measure, runs, "Sweeping"), seeds
@@ -100,6 +102,8 @@ def _run(
             if folder and model_text is not None:
                 row["model"] = _model_file(points[index])
                 files[row["model"]] = model_text
+            if model_text is not None and points[index].settings.has_budget:
+                compact_models.append(Model.model_validate_json(model_text))
             done[index] = row
             ordered = [done[number] for number in sorted(done)]
             findings.mark_front(ordered)
@@ -111,6 +115,9 @@ def _run(
             write_file(folder / PLOT, figures.png(plot.draw, rows, varied))
         if folder and 0 < len(rows) < len(points):
             log.warning("Stopped early; %d of %d points are in %s.", len(rows), len(points), folder)
+    if compact_models:  # workers give no warnings, and one is enough
+        widest = min(compact_models, key=lambda model: len(model.design.unused_features))
+        widest.warn_out_of_range(setup.split.test.codes)
     return {
         "varied": varied,
         "device": setup.device,

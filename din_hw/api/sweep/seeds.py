@@ -7,7 +7,7 @@ from dataclasses import replace
 from numbers import Integral
 
 from din_hw.api.sweep.grid import Point
-from din_hw.api.sweep.points import MEASURES, Row
+from din_hw.api.sweep.points import INTERVAL, MEASURES, Row
 from din_hw.base.errors import InputError
 
 MAX_SEEDS = 100
@@ -49,11 +49,12 @@ def _combined(rows: Sequence[Row]) -> Row:
     if len(rows) == 1:
         return rows[0]
     row = dict(rows[0])
-    for key in MEASURES:
+    for key in (*MEASURES, *INTERVAL):
         values = [each[key] for each in rows]
         is_known = None not in values
         row[key] = round(statistics.fmean(values), 8) if is_known else None
-        row[spread_key(key)] = round(statistics.stdev(values), 8) if is_known else None
+        if key in MEASURES:
+            row[spread_key(key)] = round(statistics.stdev(values), 8) if is_known else None
     fits = [each["fits"] for each in rows]
     row["fits"] = None if None in fits else all(fits)
     row["error"] = next((each["error"] for each in rows if each["error"]), None)
