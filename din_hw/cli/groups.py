@@ -9,16 +9,36 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+_MOST_USED = (
+    "output",
+    "vary",
+    "target",
+    "max_luts",
+    "max_cells",
+    "refine",
+    "test",
+    "device",
+    "hdl",
+)
+"""Commands that train have dozens of options. These come first, in this order."""
+
 
 class GroupedHelp(TyperCommand):
     """Plain help with a section per group. Importing Rich would double the time it takes."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections = defaultdict(list)
-        for parameter in self.get_params(ctx):
+        rest = {parameter.name: parameter for parameter in self.get_params(ctx)}
+        first = [rest.pop(name) for name in _MOST_USED if name in rest and "method" in rest]
+        sections = defaultdict(list, {"Arguments": [], "Most used": first})
+        for parameter in rest.values():
             title = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name}s"
-            sections[title.capitalize()].append(parameter.get_help_record(ctx))
-        for title, records in sections.items():
+            sections[title.capitalize()].append(parameter)
+        if first:
+            sections["Other options"] = sections.pop("Options")
+        for title, parameters in sections.items():
+            records = [parameter.get_help_record(ctx) for parameter in parameters]
+            if not records:
+                continue
             with formatter.section(title):
                 formatter.write_dl([record for record in records if record])
 

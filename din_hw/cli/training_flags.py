@@ -28,7 +28,12 @@ class TrainFlags:
     ] = None
     refine: Annotated[
         bool | None,
-        option("--refine/--no-refine", None, "Then train all the tables together.", _PAPER),
+        option(
+            "--refine/--no-refine",
+            None,
+            "Train the paper's tables together: more accurate.",
+            _PAPER,
+        ),
     ] = None
     n_out: Annotated[
         str | None,

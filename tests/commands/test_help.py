@@ -24,3 +24,9 @@ def test_help_lists_every_option(din, name):
         if parameter.param_type_name == "option":
             assert parameter.help
             assert all(flag in result.out for flag in parameter.opts)
+
+
+def test_the_few_options_that_most_people_need_come_first(din):
+    first = din("build", "--help").out.split("\n\n")[3]
+    assert first.startswith("Most used:") and first.count("\n  -") < 10
+    assert all(flag in first for flag in ("--output", "--target", "--max-luts", "--device"))

@@ -81,7 +81,7 @@ def test_the_beta_that_a_warning_offers_revives_a_collapsed_root(options, caplog
     labels = np.arange(4000) % 2
     values = rng.normal(0.4 * labels[:, None], 1, (4000, 8)).round(1)
     samples = samples_of(pd.DataFrame(values).assign(y=labels))
-    train(samples, **options)
+    train(samples, beta=5, **options)
     assert "root carries no information" in caplog.text and 'beta="auto"' in caplog.text
     caplog.clear()
     assert accuracy(train(samples, beta="auto", **options), samples) > 0.62
