@@ -75,9 +75,9 @@ def now() -> int:
 
 
 def _move_threshold(port: Any, job: Job, burst: Burst, record: BurstRecord) -> None:
-    """The port is right only while the next transfer would end a sample."""
+    """The port is right only while the next transfer would end a sample, or a window."""
     threshold = burst.thresholds[len(record.taken) % len(burst.thresholds)]
-    is_due = record.open_beats == job.beats - 1
+    is_due = record.open_beats == job.transfers - 1
     port.value = threshold if is_due else ~threshold % 2 ** len(port)
 
 
@@ -86,7 +86,7 @@ async def run_burst(
 ) -> None:
     edge = RisingEdge(ports.clock)
     sender = cocotb.start_soon(ports.send(burst))
-    count = len(burst.words)
+    count = burst.answers
     watch = cells.observe_walk if job.busy_cycles else cells.observe
     quiet, transfers = 0, (0, 0, 0)
     # The wait after the last result is what would show a beat too many.
@@ -99,13 +99,13 @@ async def run_burst(
         ports.observe(now(), record)
         before, transfers = transfers, (len(record.taken), len(record.results), record.open_beats)
         quiet = 0 if transfers != before else quiet + 1
-        # Where a sample has several beats, the reset falls between two of them.
+        # Where a sample has several beats, or a window several samples, the reset falls among them.
         # Otherwise it falls in the middle of a folded core's walk.
         cut = (
             burst.cut_short
             and len(record.taken) > count // 2
-            and record.open_beats == job.beats // 2
-            and (job.beats > 1 or quiet >= job.busy_cycles // 2)
+            and record.open_beats == job.transfers // 2
+            and (job.transfers > 1 or quiet >= job.busy_cycles // 2)
         )
         if cut or record.broken_rules or len(record.results) > count:
             break
@@ -117,9 +117,9 @@ async def drive_and_record(dut: Any) -> None:
     job: Job = fetch(Path(JOB_FILE))
     record = Record()
     ports = (
-        AxisPorts(dut, job.beats, job.stretch)
+        AxisPorts(dut, job.beats, job.stretch, job.window)
         if job.interface == "axis"
-        else PlainPorts(dut, job.outputs)
+        else PlainPorts(dut, job.outputs, job.window)
     )
     cells = CellProbes(dut, job.constants.keys() | job.probes.keys(), job.result_port)
     register_port.tie_off(dut)

@@ -8,6 +8,7 @@ from scipy.special import bdtr, bdtrc
 
 from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
+from din_hw.design.layout import Codes, Layout
 from rtl_gen.cells.logic import pack
 from rtl_gen.core.folder import Manifest
 from rtl_gen.plan.tables import Tables
@@ -39,7 +40,8 @@ def stream_fault(
         if index >= len(seen.taken) or result.cycle < seen.taken[index]:
             return f"cycle {result.cycle}: an answer came that no sample had asked for"
         where = f"{names[index]}, cycle {result.cycle}"
-        due = seen.taken[0] + index * (manifest.beats + manifest.busy_cycles) + manifest.latency
+        period = manifest.beats * burst.window + manifest.busy_cycles
+        due = seen.taken[0] + index * period + manifest.latency
         if not burst.stalls and result.cycle != due:
             return f"{where}: the answer was due on cycle {due}; it is lost, late or early"
         if result.answer != expected[index]:
@@ -51,7 +53,7 @@ def stream_fault(
         cycle, rule = seen.broken_rules[0]
         return f"{names[min(len(seen.results), len(names) - 1)]}, cycle {cycle}: {rule}"
     answered = len(seen.results)
-    if answered == len(burst.words) or (burst.cut_short and len(seen.taken) > len(names) // 2):
+    if answered == burst.answers or (burst.cut_short and len(seen.taken) > len(names) // 2):
         return None
     if answered < len(seen.taken):
         return f"{names[answered]}, taken on cycle {seen.taken[answered]}: no answer came"
@@ -91,6 +93,18 @@ def cell_fault(
         if len(outputs) < count:
             return f"the output of {cell} could not be watched"
     return None
+
+
+def feature_fault(
+    seen: BurstRecord, layout: Layout, features: Codes, names: Sequence[str]
+) -> str | None:
+    """The first feature of a window that differs from the model's."""
+    words = seen.cell_outputs.get("window", [])
+    for name, word, row in zip(names, words, features.tolist(), strict=False):
+        for field, offset, due in zip(layout.fields, layout.offsets, row, strict=True):
+            if (code := word and word >> offset & field.highest) != due:
+                return f"{name}: {field.name!r} is {code} in the RTL, {due} in the model"
+    return "the window's features could not be watched" if len(words) < len(features) else None
 
 
 def frequency_fault(

@@ -32,8 +32,9 @@ def pauses(rng: random.Random) -> Iterator[bool]:
 
 
 class PlainPorts:
-    def __init__(self, dut: Any, outputs: dict[str, int]) -> None:
+    def __init__(self, dut: Any, outputs: dict[str, int], window: int = 1) -> None:
         self.dut = dut
+        self.window = window
         self.outputs = outputs
         self.clock = dut.clk
         self.rng = random.Random(1)
@@ -58,7 +59,7 @@ class PlainPorts:
 
     def observe(self, cycle: int, record: BurstRecord) -> None:
         if read(self.dut.in_valid):
-            record.taken.append(cycle)
+            record.count_transfer(cycle, self.window)
         valid = read(self.dut.out_valid)
         if valid is None:
             record.broken_rules.append((cycle, "out_valid is unknown"))
@@ -82,8 +83,9 @@ class PlainPorts:
 
 
 class AxisPorts:
-    def __init__(self, dut: Any, beats: int = 1, stretch: int = 1) -> None:
+    def __init__(self, dut: Any, beats: int = 1, stretch: int = 1, window: int = 1) -> None:
         self.dut = dut
+        self.window = window
         self.beats = beats
         self.stretch = stretch
         self.clock = dut.aclk
@@ -110,7 +112,7 @@ class AxisPorts:
         for index, word in enumerate(burst.words):
             beats = range(burst.short.get(index, self.beats))
             packet += [word >> beat * width & 2**width - 1 for beat in beats]
-            if burst.is_last(index):
+            if burst.ends_packet(index):
                 self.source.send_nowait(AxiStreamFrame(packet))
                 packet = []
 
@@ -126,10 +128,8 @@ class AxisPorts:
         if ready is None or valid is None:
             record.broken_rules.append((cycle, "s_axis_tready or m_axis_tvalid is unknown"))
         if ready and read(dut.s_axis_tvalid):
-            record.open_beats += 1
-            if record.open_beats == self.beats or read(dut.s_axis_tlast):
-                record.open_beats = 0
-                record.taken.append(cycle)
+            is_cut = self.beats > 1 and read(dut.s_axis_tlast)
+            record.count_transfer(cycle, 1 if is_cut else self.beats * self.window)
         offered = Result(cycle, read(dut.m_axis_tdata), read(dut.m_axis_tlast)) if valid else None
         held, self.waiting = self.waiting, None
         if held and offered != Result(cycle, held.answer, held.last):

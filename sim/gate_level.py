@@ -22,9 +22,10 @@ _GENERATED_WORDS = 100
 
 def netlist_fault(design: Design, core: CoreFolder, codes: Codes) -> tuple[str | None, str]:
     """The first fault, and what was run."""
+    rows, generated = (max(2, n // design.samples_per_answer) for n in (_ROWS, _GENERATED_WORDS))
     trials = [
-        on_rows(design, codes, np.arange(min(len(codes), _ROWS))),
-        on_edges(design, core.manifest, _GENERATED_WORDS, stalls=True),
+        on_rows(design, codes, np.arange(min(len(codes), rows))),
+        on_edges(design, core.manifest, generated, stalls=True),
     ]
     with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
         netlist = _synthesise(core, Path(scratch))
@@ -34,9 +35,10 @@ def netlist_fault(design: Design, core: CoreFolder, codes: Codes) -> tuple[str |
         for trial, seen in zip(trials, record.bursts, strict=False)
     )
     fault = next(filter(None, faults), failure)
+    given, made = ("windows", "windows") if design.window else ("rows", "words")
     return fault and f"in the iCE40 netlist, {fault}", (
         f"the iCE40 netlist, in Icarus without delays, on the first {len(trials[0].codes):,} of"
-        f" {len(codes):,} rows and on {len(trials[1].codes):,} generated words with stalls"
+        f" {len(codes):,} {given} and on {len(trials[1].codes):,} generated {made} with stalls"
     )
 
 

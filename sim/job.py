@@ -27,12 +27,24 @@ class Burst:
     short: dict[int, int] = field(default_factory=dict)
     """By index, the words that `tlast` cuts short, and how many of their beats are sent."""
     thresholds: list[int] = field(default_factory=list)
-    """Of a score, the one that goes with each word."""
+    """Of a score, the one that goes with each answer's last word."""
+    window: int = 1
+    """The words for one answer. `probed` and `thresholds` count answers."""
+
+    @property
+    def answers(self) -> int:
+        return len(self.words) // self.window
 
     def is_last(self, index: int) -> bool:
-        """`tlast`: an irregular pattern, with packets as short as one sample."""
+        """An answer's `tlast`: an irregular pattern, with packets as short as one answer."""
         in_pattern = index % 7 == 2 or index % 11 == 3
-        return in_pattern or index in self.short or index == len(self.words) - 1
+        return in_pattern or index in self.short or index == self.answers - 1
+
+    def ends_packet(self, word: int) -> bool:
+        """A word's `tlast`, which falls on a window's first, middle or last sample."""
+        index, place = divmod(word, self.window)
+        is_chosen = place == (0, self.window // 2, self.window - 1)[index % 3]
+        return (is_chosen and self.is_last(index)) or word == len(self.words) - 1
 
 
 @dataclass(frozen=True)
@@ -54,10 +66,17 @@ class Job:
     waves: bool = False
     beats: int = 1
     """The transfers that carry one input word."""
+    window: int = 1
+    """The input words for one answer."""
     busy_cycles: int = 0
     """For how long a folded core takes no sample after one."""
     image: tuple[tuple[int, int], ...] = ()
     """The writes to a reloadable core, before the first burst."""
+
+    @property
+    def transfers(self) -> int:
+        """For one answer."""
+        return self.beats * self.window
 
     @property
     def stretch(self) -> int:
@@ -76,12 +95,18 @@ class Result:
 @dataclass
 class BurstRecord:
     taken: list[int] = field(default_factory=list)
-    """The cycle on which each sample, or its last beat, was accepted."""
+    """The cycle on which the last transfer for each answer was accepted."""
     open_beats: int = 0
-    """How many beats of the next sample have been accepted."""
+    """How many transfers for the next answer have been accepted."""
     results: list[Result] = field(default_factory=list)
     broken_rules: list[tuple[int, str]] = field(default_factory=list)
     cell_outputs: dict[str, list[int | None]] = field(default_factory=dict)
+
+    def count_transfer(self, cycle: int, enough: int) -> None:
+        self.open_beats += 1
+        if self.open_beats >= enough:
+            self.open_beats = 0
+            self.taken.append(cycle)
 
 
 @dataclass

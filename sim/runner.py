@@ -49,6 +49,7 @@ def run_bench(
             interface=manifest.interface,
             latency=manifest.latency,
             beats=manifest.beats,
+            window=manifest.window or 1,
             busy_cycles=manifest.busy_cycles,
             outputs={each["name"]: each.get("offset", 0) for each in manifest.outputs},
             image=core.image,

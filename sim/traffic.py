@@ -12,6 +12,7 @@ from din_hw.design.layout import Codes
 from din_hw.design.simulate import answer_words, trace
 from rtl_gen.core.folder import Manifest
 from rtl_gen.core.stimulus import edge_codes, moving_thresholds
+from rtl_gen.core.window_stimulus import windows_in
 from sim import checks
 from sim.job import Burst, BurstRecord
 
@@ -20,6 +21,7 @@ LAW_DRAWS = 800
 _LAW_ROWS = 3
 _STALLED_ROWS = 300
 _FOLDED_STALLED_ROWS = 60  # each takes as long as hundreds do in a pipeline
+_STALLED_SAMPLES = 600  # of a stream, unless its windows are long
 _PACKET_ROWS = 60
 _PROBE_READS = 100_000  # cell outputs to watch on data rows; it bounds the time, not the verdict
 
@@ -57,22 +59,26 @@ def _thresholds(design: Design, codes: Codes, moving: bool) -> list[int]:
 
 
 def on_rows(design: Design, codes: Codes, rows: NDArray[np.integer], **options: Any) -> Trial:
-    names = [f"row {row + 1}" for row in rows]
+    names = [f"{'window' if design.window else 'row'} {row + 1}" for row in rows]
     options["thresholds"] = _thresholds(design, codes[rows], options.get("stalls", False))
-    return Trial(Burst(design.layout.pack(codes[rows]), **options), codes[rows], names)
+    words = design.port_layout.pack(codes[rows])
+    return Trial(Burst(words, window=design.samples_per_answer, **options), codes[rows], names)
 
 
 def on_edges(design: Design, manifest: Manifest, most: int | None = None, **options: Any) -> Trial:
     """Generated words, with random bits above the sample, which a core must ignore."""
-    codes, width = edge_codes(design)[:most], design.layout.width
-    noise = np.random.default_rng(0).integers(0, 2**62, len(codes)).tolist()
+    codes, width = edge_codes(design)[:most], design.port_layout.width
+    words = design.port_layout.pack(codes)
+    noise = np.random.default_rng(0).integers(0, 2**62, len(words)).tolist()
     words = [
         (word | bits << width) % 2 ** (manifest.input_bits * manifest.beats)
-        for word, bits in zip(design.layout.pack(codes), noise, strict=True)
+        for word, bits in zip(words, noise, strict=True)
     ]
-    names = [f"generated word {index + 1}" for index in range(len(words))]
+    kind = "window" if design.window else "word"
+    names = [f"generated {kind} {index + 1}" for index in range(len(codes))]
+    options["window"] = design.samples_per_answer
     options["thresholds"] = _thresholds(design, codes, moving=True)
-    return Trial(Burst(words, probed=len(words), **options), codes, names)
+    return Trial(Burst(words, probed=len(codes), **options), codes, names)
 
 
 def plan_trials(
@@ -80,6 +86,8 @@ def plan_trials(
 ) -> dict[str, Trial]:
     rng = np.random.default_rng(0)
     stalled = _FOLDED_STALLED_ROWS if manifest.folded else _STALLED_ROWS
+    if design.window:
+        stalled = windows_in(design.window, _STALLED_SAMPLES)
     shuffled = np.resize(rng.permutation(len(codes)), stalled)
     probed = min(len(codes), _PROBE_READS // len(design.cells))
     trials = {

@@ -15,6 +15,7 @@ from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
 from din_hw.design.probabilities import exact_law
+from din_hw.design.window import Window
 from din_hw.model import Model, require_model
 from din_hw.stats.scores import accuracy, total_variation
 from rtl_gen.core.core import Core
@@ -26,7 +27,7 @@ from sim.gate_level import netlist_fault
 from sim.job import BurstRecord
 from sim.runner import run_bench
 from sim.simulators import find_simulator, simulator_for
-from sim.traffic import LAW_DRAWS, least_certain_rows, on_rows, plan_trials
+from sim.traffic import LAW_DRAWS, Trial, least_certain_rows, on_rows, plan_trials
 from sim.waveforms import check_waveform
 
 
@@ -122,6 +123,7 @@ def verify_core(
     plan, fold = core.plan(design), core.fold(design)
     tables = expected_tables(design, plan, fold)
     watched = [cell.name for cell in (fold or design).cells]
+    front_end = {"window": design.window.LATENCY} if design.window else {}
     labels = labels if design.classes else None
     law = exact_law(design, codes) if design.classes else np.empty((len(codes), 0))
     repeated = least_certain_rows(law)[: 1 if fold else None] if design.is_random else []
@@ -131,7 +133,7 @@ def verify_core(
         [trial.burst for trial in trials.values()],
         simulator,
         constants={name: list(ports) for name, ports in tables.items()},
-        probes={name: plan.slots[name].finish for name in watched},
+        probes={name: plan.slots[name].finish for name in watched} | front_end,
         waves=waves,
     )
     seen = dict.fromkeys(trials, BurstRecord()) | dict(zip(trials, record.bursts, strict=False))
@@ -151,26 +153,29 @@ def verify_core(
     )
     coverage = _coverage(design, tables, list(traces.values()))
     traffic = "; that traffic used {node_rows_used:,} of {node_rows:,} node rows".format(**coverage)
+    kind, source = ("window", "last sample") if design.window else ("row", "input")
+    generated = "words: every bin edge, its neighbours and unused codes"
+    if design.window:
+        generated = "windows: extremes that fill every total, and waves through every threshold"
     verdicts = [
         _check(
             "answers",
             stream_fault("data"),
-            f"{len(codes):,} rows equal the fixed-point simulator's,"
-            f" each {counted(manifest.latency, 'cycle')} after its input",
+            f"{len(codes):,} {kind}s equal the fixed-point simulator's,"
+            f" each {counted(manifest.latency, 'cycle')} after its {source}",
         ),
         _check(
             "stalls",
             stream_fault("cut") or stream_fault("stalled"),
             f"the same under random idles{', back-pressure' * (manifest.interface == 'axis')}"
-            " and a reset in mid-stream"
+            f" and a reset {'inside a window' if design.window else 'in mid-stream'}"
             + ", with a threshold for each sample"
             * bool(design.score),
         ),
         _check(
             "edges",
             stream_fault("edges"),
-            f"{len(trials['edges'].codes):,} generated words: every bin edge, its neighbours"
-            " and unused codes",
+            f"{len(trials['edges'].codes):,} generated {generated}",
         ),
         _check(
             "tables",
@@ -185,6 +190,8 @@ def verify_core(
             + traffic * bool(design.nodes),
         ),
     ]
+    if design.window:
+        verdicts.append(_window_check(design.window, [(trials[key], seen[key]) for key in traces]))
     if "packets" in trials:
         success = "a sample that tlast cuts short is answered with all ones, and the next is whole"
         verdicts.append(_check("packets", stream_fault("packets"), success))
@@ -243,6 +250,16 @@ def verify_core(
 
 def _check(name: str, fault: str | None, success: str) -> Check:
     return Check(name, fault is None, fault or success)
+
+
+def _window_check(window: Window, runs: list[tuple[Trial, BurstRecord]]) -> Check:
+    """The classifier hides many a wrong feature, so the features are watched too."""
+    fault, count = None, 0
+    for trial, seen in runs:
+        features = window.codes(trial.codes[: trial.burst.probed])
+        fault = fault or checks.feature_fault(seen, window.layout, features, trial.names)
+        count += len(features)
+    return _check("window", fault, f"all {len(window.features)} features of {count:,} windows")
 
 
 def _answers(seen: BurstRecord, count: int, design: Design) -> NDArray[np.intp]:

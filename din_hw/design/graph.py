@@ -17,6 +17,7 @@ from din_hw.design.layout import Layout, bits_for
 from din_hw.design.lfsr import Lfsr
 from din_hw.design.outputs import Output, ScoreOutput, ValueOutput
 from din_hw.design.timing import Timing
+from din_hw.design.window import Window
 
 _MAX_ALPHABET = 2**24
 
@@ -38,6 +39,8 @@ class Design(Frozen):
     The last emits the class index, or in a design with no classes the code of a value.
     """
 
+    window: Window | None = since_format_2()
+    """The front end, if the input is a stream. The cells then read its features."""
     layout: Layout
     classes: tuple[str, ...] = Field(max_length=limits.MAX_CLASSES)
     output: Annotated[ScoreOutput | ValueOutput, Field(discriminator="kind")] | None = (
@@ -60,6 +63,15 @@ class Design(Frozen):
         """Sixteen hexadecimal digits that change when the design does."""
         text = self.model_dump_json(exclude_defaults=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    @property
+    def port_layout(self) -> Layout:
+        """Of the core's input port."""
+        return self.window.channels if self.window else self.layout
+
+    @property
+    def samples_per_answer(self) -> int:
+        return self.window.length if self.window else 1
 
     @property
     def root(self) -> Cell:
@@ -107,9 +119,16 @@ class Design(Frozen):
     @property
     def unused_features(self) -> list[str]:
         used = {cell.field for cell in self.quantisers if len(set(cell.symbols)) > 1}
-        return [name for index, name in enumerate(self.layout.names) if index not in used]
+        if self.window:
+            used = {self.window.features[field].level.channel for field in used}
+        return [name for index, name in enumerate(self.port_layout.names) if index not in used]
 
     def check_suits_a_board(self) -> None:
+        if self.window:
+            raise InputError(
+                "a board's serial link carries an answer for each sample, and this model answers"
+                " once per window: put the core from `generate` in a design of your own"
+            )
         if self.output:
             raise InputError(
                 f"a board's serial link carries only a class, and this model gives a"
@@ -122,6 +141,9 @@ class Design(Frozen):
         readers = Counter(name for cell in self.cells for name in cell.inputs)
         for name in list(self.alphabets)[:-1]:
             require(readers[name], f"nothing reads {name}")
+        if self.window:
+            require(self.layout == self.window.layout, "the fields are not the window's features")
+            require(not self.is_random, "random nodes cannot follow a window")
         self._check_quantisers()
         self._check_draws()
         self._check_outputs()

@@ -50,7 +50,9 @@ def answer_words(design: Design, codes: Codes, threshold: Threshold = None) -> S
 def trace(
     design: Design, codes: Codes, names: Iterable[str] | None = None, threshold: Threshold = None
 ) -> dict[str, Symbols]:
-    """The symbols that the named cells (default: all) emit for each row."""
+    """The symbols that the named cells (default: all) emit for each row, or each window."""
+    if design.window and codes.ndim == 3:
+        codes = design.window.codes(codes)
     wanted = design.alphabets if names is None else names
     kept = {name: np.empty(len(codes), np.int32) for name in wanted}
     steps = [_compile(design, cell) for cell in design.cells]

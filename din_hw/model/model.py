@@ -65,8 +65,10 @@ class Model(Frozen):
         require(is_logistic == bool(design.score), "a score and a logistic curve go together")
         if reference:
             reference.check_against(design)
-        fits = self.trained_on is None or len(self.trained_on) == len(self.design.layout.fields)
+        fits = self.trained_on is None or len(self.trained_on) == len(design.port_layout.fields)
         require(fits, "trained_on needs an entry for each field")
+        cut = (self.reading and self.reading.window) or 1
+        require(cut == design.samples_per_answer, "reading.window is not the design's")
         object.__setattr__(self, "format_version", 2 if uses_format_2(self) else 1)
         return self
 
@@ -85,8 +87,12 @@ class Model(Frozen):
         return isinstance(self.reference, FloatNetwork)
 
     def encode(self, data: Any) -> Codes:
-        """The input codes of a file, a data frame, or an array of raw values in field order."""
-        return self.read_rows(data).codes
+        """The input codes of a file, a data frame, or an array of raw values in field order.
+
+        Of a stream, they are the samples of its whole windows.
+        """
+        codes = self.read_rows(data).codes
+        return codes.reshape(-1, codes.shape[-1])
 
     def read_rows(
         self,
@@ -98,13 +104,14 @@ class Model(Frozen):
         """The one way from a user's rows to this model's codes, with its warnings."""
         from din_hw.data.load import load_rows  # pandas is slow to import
 
-        known = self.design.layout, self.classes, target or self.target
+        known = self.design.port_layout, self.classes, target or self.target
         rows = load_rows(data, read, *known, labels=labels, remembered=self.reading)
         self.warn_out_of_range(rows.codes)
         return rows
 
     def warn_out_of_range(self, codes: Codes) -> None:
-        if self.trained_on and self.reads_raw_bits:
+        # A window's levels saturate, so no sample's raw bits reach a cell.
+        if self.trained_on and self.reads_raw_bits and not self.design.window:
             warn_out_of_range(self.design, self.trained_on, codes)
 
     def probabilities(self, codes: Codes) -> NDArray[np.float64]:
@@ -131,7 +138,10 @@ class Model(Frozen):
         return exact_law(self.design, self._checked(codes))
 
     def simulate(self, codes: Codes, threshold: int | None = None) -> NDArray[np.integer]:
-        """The hardware's class indices, or value codes, for these rows sent in order from reset."""
+        """The hardware's class indices, or value codes, for these rows sent in order from reset.
+
+        A model with a window answers once for each whole window of them.
+        """
         self.check_threshold(threshold)
         return simulate(self.design, self._checked(codes), threshold)
 
@@ -159,12 +169,14 @@ class Model(Frozen):
 
     def _checked(self, codes: Codes) -> Codes:
         """Raw values in the place of codes would give wrong answers, silently."""
-        fields = len(self.design.layout.fields)
+        layout, window = self.design.port_layout, self.design.window
+        fields = len(layout.fields)
+        shapes = [(fields,), (window.length, fields)] if window else [(fields,)]
         is_whole = isinstance(codes, np.ndarray) and codes.dtype.kind in "iu"
-        if not (is_whole and codes.shape[1:] == (fields,)):
+        if not (is_whole and codes.shape[1:] in shapes):
             raise InputError(f"expected integer codes, rows by {fields}: use model.encode(data)")
-        check_codes(self.design.layout, codes)
-        return codes
+        check_codes(layout, samples := codes.reshape(-1, fields))
+        return window.cut(samples.astype(np.int64, copy=False)) if window else codes
 
     def to_json(self) -> str:
         text = self.model_dump_json(indent=1)

@@ -19,7 +19,8 @@ _MARGIN = 0.25  # of the range; new rows often lie a little outside it
 
 def seen_ranges(samples: Samples) -> Ranges:
     ranges = []
-    for field, column in zip(samples.layout.fields, samples.codes.T, strict=True):
+    codes = samples.codes.reshape(-1, len(samples.layout.fields))
+    for field, column in zip(samples.layout.fields, codes.T, strict=True):
         values = column[column <= field.highest_value] if field.has_missing else column
         has_range = isinstance(field, NumberField) and len(values)
         ranges.append((int(values.min()), int(values.max())) if has_range else None)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
+from din_hw.design.layout import Layout
+
 _LONGEST_RIPPLE = 10  # bits: three LUT4s in a row
 
 
@@ -31,6 +33,13 @@ def either(words: Sequence[Value]) -> Value:
     if len(words) == 1:
         return words[0]
     return either(words[: len(words) // 2]) | either(words[len(words) // 2 :])
+
+
+def field_code(layout: Layout, index: int, word: Value) -> Value:
+    """A field's code in an input word, counted up from its lowest."""
+    field, offset = layout.fields[index], layout.offsets[index]
+    code = word[offset : offset + field.width]
+    return Cat(code[:-1], ~code[-1]) if field.lowest else code
 
 
 def select(m: Module, choose: Value, if_set: Value, if_clear: Value) -> Value:

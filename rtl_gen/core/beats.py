@@ -24,6 +24,15 @@ def check_beat_bits(beat_bits: int, interface: str) -> None:
         )
 
 
+def check_one_beat(sample_bits: int, beat_bits: int | None) -> None:
+    """For a core with a window."""
+    if beat_bits and beat_bits < sample_bits:
+        raise InputError(
+            f"with --window a sample is one transfer, and this one has {sample_bits} bits:"
+            f" --beat-bits needs {whole_bytes(sample_bits)} or more"
+        )
+
+
 @dataclass(frozen=True)
 class Framing:
     """A sample takes `beats` transfers of `input_bits`, its low bits first.

@@ -16,6 +16,7 @@ from din_hw.design.cells import (
     RandomNode,
 )
 from din_hw.design.graph import Design
+from din_hw.design.window import Window
 
 _MOST_ROWS = 64
 
@@ -30,6 +31,11 @@ def cell_comments(design: Design) -> dict[str, str]:
             meaning = f", which stands for {value.bias!r} + {value.scale!r} * code"
         comments[output.cell] += f" This is the {output.kind}{meaning}."
     return comments
+
+
+def window_comment(window: Window) -> str:
+    totals = (f'total_{index} is "{name}"' for index, name in enumerate(window.layout.names))
+    return f"The features of each {window.length} samples: {_rows(totals)}."
 
 
 def _describe(design: Design, cell: Cell, cells: Mapping[str, Cell]) -> str:

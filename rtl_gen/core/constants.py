@@ -21,6 +21,8 @@ def constants(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
         ("FIELDS", len(fields), "Fields in the input word"),
         ("CLASSES", len(classes), "Classes that the core tells apart"),
     ]
+    if window := manifest["window"]:
+        rows.append(("WINDOW", window, "Samples for one answer"))
     if registers := manifest["registers"]:
         rows.append(
             ("ADDRESS_BITS", registers["address_bits"], "The width of an AXI4-Lite address")

@@ -11,7 +11,7 @@ from din_hw.design.layout import InputField, Layout, NumberField
 from din_hw.model import Model, require_model
 from din_hw.model.settings import Settings
 from din_hw.version import __version__
-from rtl_gen.core.beats import Framing, whole_bytes
+from rtl_gen.core.beats import Framing, check_one_beat, whole_bytes
 from rtl_gen.core.constants import vhdl_package
 from rtl_gen.core.interfaces import define_axis, define_plain
 from rtl_gen.core.options import CoreOptions
@@ -48,6 +48,11 @@ class Core(CoreOptions):
     settings: Settings | None = None
     """How the design was trained, which says what a reloadable core must leave room for."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.design.window:
+            check_one_beat(self.design.port_layout.width, self.beat_bits)
+
     @classmethod
     def of(cls, model: Model, **options: Any) -> Self:
         require_model(model)
@@ -78,7 +83,7 @@ class Core(CoreOptions):
     @property
     def framing(self) -> Framing:
         """Of an `axis` core."""
-        width = self.design.layout.width
+        width = self.design.port_layout.width
         # Any bytes may be a score or a value, so a short sample's mark takes another.
         answers = len(self.design.classes)
         if self.design.output:
@@ -126,7 +131,7 @@ class Core(CoreOptions):
 
     @property
     def manifest(self) -> dict[str, Any]:
-        layout = self.design.layout
+        layout = self.design.port_layout
         framing, is_axis = self.framing, self.interface == "axis"
         return {
             "generator": f"din-hw {__version__}",
@@ -141,6 +146,7 @@ class Core(CoreOptions):
             "input_bits": framing.input_bits if is_axis else layout.width,
             "output_bits": framing.output_bits if is_axis else self.design.answer_bits,
             "beats": framing.beats,
+            "window": self.design.window.length if self.design.window else None,
             "classes": list(self.design.classes),
             "outputs": self._output_entries(),
             "controls": [

@@ -12,10 +12,11 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from din_hw.base import limits
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.files import write_files
 from din_hw.base.frozen import first_problem
-from din_hw.base.messages import listed
+from din_hw.base.messages import counted, listed
 from din_hw.base.option_names import flag, notices
 from din_hw.design.graph import Design
 from din_hw.model import Model
@@ -44,6 +45,7 @@ class Manifest(BaseModel):
     input_bits: int = Field(ge=1)
     output_bits: int = Field(default=8, ge=1, le=4096)
     beats: int = Field(default=1, ge=1, le=100_000)
+    window: int | None = Field(default=None, ge=2, le=limits.MAX_WINDOW)
     design: str | None = None
     registers: Any = None
     classes: list[str] = []
@@ -57,9 +59,10 @@ class Manifest(BaseModel):
 
     def input_misfit(self, design: Design) -> str | None:
         """How a model's inputs differ from the core's, as the end of a sentence about the model."""
-        for ours, theirs in zip_longest(field_entries(design.layout), self.fields):
+        entries = field_entries(design.port_layout)
+        for ours, theirs in zip_longest(entries, self.fields):
             if ours is None or theirs is None:
-                return f"has {len(design.layout.fields)} inputs, and the core {len(self.fields)}"
+                return f"has {len(entries)} inputs, and the core {len(self.fields)}"
             if ours["name"] != theirs.get("name"):
                 return f"has the input {ours['name']!r} where the core has {theirs.get('name')!r}"
             if ours != theirs:
@@ -149,11 +152,16 @@ class CoreFolder:
                 f"the core is not this model's: it gives {listed(found)}, and the model"
                 f" {listed(due)}"
             )
+        if (length := self.manifest.window or 1) != design.samples_per_answer:
+            raise CheckError(
+                f"the core is not this model's: it answers once per {counted(length, 'sample')},"
+                f" and the model per {design.samples_per_answer:,}"
+            )
         bits = self.manifest.input_bits * self.manifest.beats
-        if bits < design.layout.width:
+        if bits < design.port_layout.width:
             raise CheckError(
                 f"the core is not this model's: it takes {bits} input bits, and the model has"
-                f" {design.layout.width}"
+                f" {design.port_layout.width}"
             )
         if misfit := self.manifest.fields and self.manifest.input_misfit(design):
             raise CheckError(f"the core is not this model's, which {misfit}")

@@ -17,6 +17,7 @@ DATA_PORTS = ("in_data", "threshold", "out_class", "out_score", "out_value")
 """Vectors in VHDL for any model, even where they have one bit."""
 
 _PIPELINE = "The classifier itself."
+_STATES = ("paused", "busy", "closing")  # that a pipeline may show
 
 
 class Port(NamedTuple):
@@ -66,7 +67,8 @@ def define_plain(library: Library, pipeline: Definition, design: Design) -> Defi
     """No back-pressure: a sample is taken on each edge with `in_valid` high and `rst` low."""
 
     def body(m: Module, ports: Ports) -> None:
-        m.submodules.pipeline = pipeline.instance(_PIPELINE, advance=Const(1), **ports)
+        unread = {"closing": Signal(name="closing")} if design.window else {}
+        m.submodules.pipeline = pipeline.instance(_PIPELINE, advance=Const(1), **ports, **unread)
 
     inputs, outputs = _plain_ports(pipeline.inputs["in_data"], design)
     return library.define("", inputs, outputs, body, vectors=DATA_PORTS)
@@ -80,7 +82,8 @@ def define_axis(
     A result that is not taken moves to a skid register and the pipeline stops one edge later, so
     no path leads from `m_axis_tready` to `s_axis_tready`. In reset, ready and valid are low.
     A reloadable pipeline's AXI4-Lite port passes through, and ready is low while it is paused.
-    It is low too while a folded one is busy.
+    It is low too while a folded one is busy. A window's answer has `tlast` if any of its samples
+    had; `tlast` never ends a window.
     """
     bus_in, bus_out = bus_ports(pipeline.inputs), bus_ports(pipeline.outputs)
 
@@ -92,12 +95,12 @@ def define_axis(
         for output in design.outputs:
             answer = Cat(resize(answer, output.offset), results[output.name])
         sample, ends_sample, is_short = gather(m, ports, framing)
-        waits = {name: Signal(name=name) for name in ("paused", "busy") if name in pipeline.outputs}
-        moves = advance & ~waits["busy"] if "busy" in waits else advance
+        states = {name: Signal(name=name) for name in _STATES if name in pipeline.outputs}
+        moves = advance & ~states["busy"] if "busy" in states else advance
         m.submodules.pipeline = pipeline.instance(
             _PIPELINE,
             **{name: ports[name] for name in bus_in | bus_out | _controls(design)},
-            **waits,
+            **states,
             rst=~ports["aresetn"],
             advance=advance,
             in_valid=ports["s_axis_tvalid"] & ends_sample,
@@ -105,6 +108,9 @@ def define_axis(
             out_valid=result_valid,
             **results,
         )
+        last: Value = ports["s_axis_tlast"]
+        if design.window:
+            last = _any_last(m, ports, states["closing"])
         lasts = Signal(latency)
         result = Cat(lasts[-1], answer)
         if framing.beats > 1:
@@ -115,15 +121,26 @@ def define_axis(
         skid = Signal(len(result))
         skid_full = Signal()
         with m.If(moves):
-            m.d.sync += [lasts.eq(Cat(ports["s_axis_tlast"], lasts)), skid.eq(result)]
+            m.d.sync += [lasts.eq(Cat(last, lasts)), skid.eq(result)]
 
         waiting = ports["m_axis_tvalid"] & ~ports["m_axis_tready"]
         m.d.sync += [skid_full.eq(waiting), advance.eq(ports["aresetn"] & ~waiting)]
         m.d.comb += [
-            ports["s_axis_tready"].eq(ports["aresetn"] & moves & ~waits.get("paused", Const(0))),
+            ports["s_axis_tready"].eq(ports["aresetn"] & moves & ~states.get("paused", Const(0))),
             ports["m_axis_tvalid"].eq(ports["aresetn"] & (skid_full | result_valid)),
             Cat(ports["m_axis_tlast"], ports["m_axis_tdata"]).eq(Mux(skid_full, skid, result)),
         ]
 
     inputs, outputs = _axis_ports(framing.input_bits, framing.output_bits, design)
     return library.define("", inputs | bus_in, outputs | bus_out, body, "aclk", DATA_PORTS)
+
+
+def _any_last(m: Module, ports: Ports, closing: Value) -> Value:
+    """Whether the sample on offer has `tlast`, or an earlier one of its window had."""
+    had_last = Signal()
+    any_last = had_last | ports["s_axis_tlast"]
+    with m.If(~ports["aresetn"]):
+        m.d.sync += had_last.eq(0)
+    with m.Elif(ports["s_axis_tvalid"] & ports["s_axis_tready"]):
+        m.d.sync += had_last.eq(any_last & ~closing)
+    return any_last

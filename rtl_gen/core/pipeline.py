@@ -4,13 +4,14 @@ from amaranth.hdl import Cat, Const, Module, Signal, Value
 
 from din_hw.design.cells import Cell, Control, Quantiser, RandomNode
 from din_hw.design.graph import Design
-from din_hw.design.layout import Layout
+from din_hw.design.window import Window
 from rtl_gen.cells.arithmetic import register
 from rtl_gen.cells.lfsr import define_lfsr
-from rtl_gen.cells.logic import pack, resize, wire
+from rtl_gen.cells.logic import field_code, pack, resize, wire
 from rtl_gen.cells.shapes import Shape
 from rtl_gen.core.bus import bus_inputs, bus_outputs, place_registers
-from rtl_gen.core.comments import cell_comments
+from rtl_gen.core.comments import cell_comments, window_comment
+from rtl_gen.core.window import define_window
 from rtl_gen.hdl.library import Definition, Library, Ports
 from rtl_gen.hdl.verilog import KEPT
 from rtl_gen.plan.registers import RegisterMap
@@ -27,10 +28,13 @@ def define_pipeline(
     stage k holds a sample.
 
     With `registers` it also has an AXI4-Lite port, and takes no sample while `paused` is high.
+    With a window, only each window's last sample is marked in `stage_valid`, and gets an answer.
     """
-    inputs = {"rst": 1, "advance": 1, "in_valid": 1, "in_data": design.layout.width}
+    inputs = {"rst": 1, "advance": 1, "in_valid": 1, "in_data": design.port_layout.width}
     inputs |= {control.port: control.width for control in design.controls}
     outputs = {"out_valid": 1} | {output.name: output.width for output in design.outputs}
+    if design.window:
+        outputs["closing"] = 1
     if registers:
         inputs |= bus_inputs(registers.address_bits)
         outputs |= bus_outputs() | {"paused": 1}
@@ -62,6 +66,7 @@ class _Wiring:
         """Each value by stage: where it is made, and its delayed copies."""
         self.loaded: dict[tuple[str, str], Value] = {}
         """The registers that stand in for constants, by cell and port."""
+        self.fields: Value = ports["in_data"]
 
     def run(self, registers: RegisterMap | None) -> None:
         m, ports = self.m, self.ports
@@ -73,6 +78,9 @@ class _Wiring:
             self.loaded = place_registers(m, ports, self.library, registers, empty)
             entering &= ~ports["paused"]
             restart |= ports["paused"] & empty
+        if self.design.window:
+            self.fields = self.place_window(self.design.window)
+            entering &= ports["closing"]
         m.d.comb += self.stage_valid.eq(Cat(entering, occupied))
         with m.If(ports["rst"]):
             m.d.sync += occupied.eq(0)
@@ -93,6 +101,14 @@ class _Wiring:
                 self.m, self.ports["advance"], copies[later - 1], f"{name}_s{later}"
             )
         return copies[stage]
+
+    def place_window(self, window: Window) -> Value:
+        features = Signal(window.layout.width)
+        shared = ("rst", "advance", "in_valid", "in_data", "closing")
+        self.m.submodules.window = define_window(self.library, window).instance(
+            window_comment(window), **{port: self.ports[port] for port in shared}, out=features
+        )
+        return features
 
     def place_sources(self, restart: Value) -> None:
         # Flip-flops wake as zero, which would lock an LFSR in a core that is never reset.
@@ -121,7 +137,7 @@ class _Wiring:
             for index, name in enumerate(cell.inputs)
         }
         if isinstance(cell, Quantiser):
-            code = field_code(self.design.layout, cell.field, self.ports["in_data"])
+            code = field_code(self.design.layout, cell.field, self.fields)
             nets["in_0"] = code[binding.ignored_bits :][: widths["in_0"]]
         if isinstance(cell, Control):
             nets["in_0"] = self.ports[cell.port]
@@ -142,10 +158,3 @@ class _Wiring:
         if (cell, port) in self.loaded:
             return resize(self.loaded[cell, port], len(constant))
         return constant
-
-
-def field_code(layout: Layout, index: int, word: Value) -> Value:
-    """A field's code in an input word, counted up from its lowest."""
-    field, offset = layout.fields[index], layout.offsets[index]
-    code = word[offset : offset + field.width]
-    return Cat(code[:-1], ~code[-1]) if field.lowest else code

@@ -15,6 +15,7 @@ PORT_MEANINGS = {
     "out_class": "The class's index",
     "out_score": "The score, unsigned",
     "out_value": "The value's code, unsigned",
+    "closing": "The sample on offer would be its window's last",
     # AXI4-Stream
     "s_axis_tdata": "The input word, or one beat of it",
     "s_axis_tvalid": "A beat is on offer",
@@ -23,7 +24,7 @@ PORT_MEANINGS = {
     "m_axis_tdata": "The answer",
     "m_axis_tvalid": "An answer is on offer",
     "m_axis_tready": "The answer on offer is taken; tie it high to take every one",
-    "m_axis_tlast": "The s_axis_tlast that came with the sample",
+    "m_axis_tlast": "The s_axis_tlast that came with the sample, or with any of the window's",
     # AXI4-Lite
     "s_axil_awaddr": "The byte address of a write",
     "s_axil_awvalid": "A write's address is on offer",

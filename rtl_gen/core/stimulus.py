@@ -6,15 +6,19 @@ from din_hw.design.graph import Design
 from din_hw.design.kernels import Symbols
 from din_hw.design.layout import Codes
 from din_hw.design.simulate import simulate, simulate_scores
+from rtl_gen.core.window_stimulus import made_up_windows, windows_in
 
 _RANDOM_WORDS = 200
 _BINNED_WORDS = 768
 _POOL_CODES = 2**19
+_EDGE_SAMPLES = 2**14
 
 
 def edge_codes(design: Design) -> Codes:
     """Rows in which every field takes each bin edge, its neighbours, its extremes, each single
-    bit, and random patterns, whether or not they stand for a value."""
+    bit, and random patterns, whether or not they stand for a value. For a stream, windows."""
+    if window := design.window:
+        return made_up_windows(window, min(_RANDOM_WORDS, windows_in(window, _EDGE_SAMPLES)))
     rng = np.random.default_rng(0)
     fields = design.layout.fields
     special = [
@@ -47,6 +51,19 @@ def moving_thresholds(design: Design, codes: Codes) -> Symbols | None:
 
 def golden_codes(design: Design) -> Codes:
     """The edge cases, then rows that fall evenly into the bins and, if they can, the classes."""
+    edges = edge_codes(design)
+    if design.window:
+        pool, count = made_up_windows(design.window, 16 * len(edges))[len(edges) :], len(edges)
+    else:
+        pool, count = _binned_rows(design), _BINNED_WORDS
+    answers = simulate(design, pool)
+    ranks = np.empty(len(pool), np.int64)
+    for answer, total in enumerate(np.bincount(answers)):
+        ranks[answers == answer] = np.arange(total)
+    return np.vstack([edges, pool[np.argsort(ranks, kind="stable")[:count]]])
+
+
+def _binned_rows(design: Design) -> Codes:
     rng = np.random.default_rng(0)
     fields = design.layout.fields
     edges = [{field.lowest, field.highest + 1} for field in fields]
@@ -57,8 +74,4 @@ def golden_codes(design: Design) -> Codes:
     for column, bounds in zip(pool.T, map(np.array, map(sorted, edges)), strict=True):
         bins = rng.integers(len(bounds) - 1, size=rows)
         column[:] = rng.integers(bounds[bins], bounds[bins + 1])
-    answers = simulate(design, pool)
-    ranks = np.empty(rows, np.int64)
-    for answer, count in enumerate(np.bincount(answers)):
-        ranks[answers == answer] = np.arange(count)
-    return np.vstack([edge_codes(design), pool[np.argsort(ranks, kind="stable")[:_BINNED_WORDS]]])
+    return pool

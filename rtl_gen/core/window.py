@@ -9,7 +9,7 @@ from itertools import pairwise
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
 from din_hw.design.window import Level, Window, WindowFeature, deepest_lags
-from rtl_gen.cells.logic import wire
+from rtl_gen.cells.logic import field_code, wire
 from rtl_gen.hdl.library import Definition, Library, Ports
 
 
@@ -30,12 +30,10 @@ def define_window(library: Library, window: Window) -> Definition:
         takes = wire(m, ports["advance"] & ports["in_valid"], "takes")
         adds = wire(m, ports["advance"] & pending, "adds")
         m.d.comb += ports["closing"].eq(_reaches(position, window.length - 1))
+        wraps = window.length.bit_count() == 1
+        following = position + 1 if wraps else Mux(ports["closing"], 0, position + 1)
         with m.If(takes):
-            m.d.sync += [position.eq(position + 1), is_first.eq(is_last)]
-            m.d.sync += is_last.eq(ports["closing"])
-            if window.length.bit_count() > 1:
-                with m.If(ports["closing"]):
-                    m.d.sync += position.eq(0)
+            m.d.sync += [position.eq(following), is_first.eq(is_last), is_last.eq(ports["closing"])]
         with m.If(ports["advance"]):
             m.d.sync += pending.eq(ports["in_valid"])
         with m.If(ports["rst"]):
@@ -44,7 +42,7 @@ def define_window(library: Library, window: Window) -> Definition:
         levels = {}
         for index, (level, lag) in enumerate(deepest_lags(window.features).items()):
             past = [Signal(level.bits, name=f"level_{index}_ago{ago}") for ago in range(lag + 1)]
-            measured = _level(window, level, ports["in_data"])
+            measured = _level(m, f"level_{index}", window, level, ports["in_data"])
             with m.If(takes):
                 m.d.sync += past[0].eq(measured)
                 m.d.sync += [older.eq(Mux(is_last, 0, newer)) for newer, older in pairwise(past)]
@@ -53,7 +51,7 @@ def define_window(library: Library, window: Window) -> Definition:
         codes = []
         for index, feature in enumerate(window.features):
             total = Signal(feature.total_bits, name=f"total_{index}")
-            term = wire(m, _term(feature, levels[feature.level]), f"term_{index}")
+            term = _term(m, f"term_{index}", feature, levels[feature.level])
             codes.append(code := total[feature.shift :])
             if feature.statistic == "peak":
                 with m.If(adds & (is_first | _exceeds(term, total))):
@@ -68,33 +66,32 @@ def define_window(library: Library, window: Window) -> Definition:
     return library.define("window", inputs, {"closing": 1, "out": window.layout.width}, body)
 
 
-def _level(window: Window, level: Level, word: Value) -> Value:
-    field, offset = window.channel(level), window.channels.offsets[level.channel]
-    code = word[offset : offset + field.width]
-    steps = (Cat(code[:-1], ~code[-1]) if field.signed else code)[level.step_bits :]
-    first = level.threshold - field.lowest >> level.step_bits
+def _level(m: Module, name: str, window: Window, level: Level, word: Value) -> Value:
+    steps = field_code(window.channels, level.channel, word)[level.step_bits :]
+    first = level.threshold - window.channel(level).lowest >> level.step_bits
     reached = _reaches(steps, first)
     if level.bits > 1:
         # Between the first edge and the last, the level is steps - (first - 1).
         borrows = Cat(~_reaches(steps[:bit], first - 1 & 2**bit - 1) for bit in range(level.bits))
         between = steps[: level.bits] ^ Const(first - 1 & level.top, level.bits) ^ borrows
-        is_top = _reaches(steps, first + level.top - 1)
-        reached = (between & reached.replicate(level.bits)) | is_top.replicate(level.bits)
+        begun = wire(m, reached, f"{name}_begun").replicate(level.bits)
+        full = wire(m, _reaches(steps, first + level.top - 1), f"{name}_full").replicate(level.bits)
+        reached = (between & begun) | full
     return ~reached if level.falling else reached
 
 
-def _term(feature: WindowFeature, past: list[Signal]) -> Value:
+def _term(m: Module, name: str, feature: WindowFeature, past: list[Signal]) -> Value:
     """What one sample brings to the total."""
     now, then = past[0], past[feature.lag]
     if not feature.lag:
         return now
     # Long subtraction of the smaller from the larger. For single bits it is an exclusive or.
-    rises = _exceeds(now, then)
+    rises = wire(m, _exceeds(now, then), f"{name}_rises")
     borrows = (
         Mux(rises, _exceeds(then[:bit], now[:bit]), _exceeds(now[:bit], then[:bit]))
         for bit in range(1, len(now))
     )
-    return now ^ then ^ Cat(Const(0), *borrows) if len(now) > 1 else now ^ then
+    return wire(m, now ^ then ^ Cat(Const(0), *borrows) if len(now) > 1 else now ^ then, name)
 
 
 def _reaches(code: Value, edge: int) -> Value:

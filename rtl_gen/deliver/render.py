@@ -41,7 +41,7 @@ def vector_paths(name: str) -> dict[str, str]:
 
 
 def companion_files(model: Model, core: Core) -> dict[str, str]:
-    design, layout = core.design, core.design.layout
+    design, layout = core.design, core.design.port_layout
     codes = golden_codes(design)
     vectors = vector_paths(core.name)
     thresholds = moving_thresholds(design, codes)
@@ -87,13 +87,14 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
         "score_curve": model.reference if design.score else None,
         "long_pause": 64 + 2 * manifest["latency"] * core.folded,
         "method": model.settings.method,
-        "reads_raw_bits": model.reads_raw_bits,
+        "reads_raw_bits": model.reads_raw_bits and not design.window,
         "trained_on": model.trained_on,
         "target": model.target,
-        "layout": design.layout,
+        "layout": design.port_layout,
         "sources": design.sources,
         "input_bytes": whole_bytes(manifest["input_bits"] * manifest["beats"]) // 8,
-        "packer": packer_facts(design.layout),
+        "packer": packer_facts(design.port_layout),
+        "front_end": design.window,
         "tables": list(_constants(core)),
     }
 

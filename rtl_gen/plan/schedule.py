@@ -57,7 +57,9 @@ def schedule(design: Design, bindings: Mapping[str, Binding] | None = None) -> S
         first = last = binding.shape.depth
         if timing:
             binding, first, last = _timed(binding, timing)
-        start, depth = max(((slots[i].finish, slots[i].depth) for i in cell.inputs), default=(0, 0))
+        entry = design.window.LATENCY if design.window and isinstance(cell, Quantiser) else 0
+        ready = ((slots[name].finish, slots[name].depth) for name in cell.inputs)
+        start, depth = max(ready, default=(entry, 0))
         if depth and first and depth + first > deepest:
             start, depth = start + 1, 0
         if isinstance(cell, RandomNode):

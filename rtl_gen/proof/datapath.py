@@ -15,10 +15,12 @@ from typing import NamedTuple
 from din_hw.design.cells import Adder, Argmax, Cell, Control, Distance, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
+from din_hw.design.window import Window
 from rtl_gen.plan.schedule import Schedule
 from rtl_gen.proof.claims import Claim, claim
 from rtl_gen.proof.netlist import PIPELINE_MARK, Netlist, Slicer, is_of_bus, require_widths
 from rtl_gen.proof.solver import Goal, Outcome, Solver
+from rtl_gen.proof.window import open_window, window_claim, window_goal
 
 # To a SAT solver, two ways of adding many terms are about as hard as trying every case.
 _MOST_ADDED_BITS = 20
@@ -98,7 +100,8 @@ def cell_specs(design: Design, plan: Schedule) -> Iterator[CellSpec]:
         is_signed = False
         if isinstance(cell, Quantiser):
             offset, field = design.layout.offsets[cell.field], design.layout.fields[cell.field]
-            operands.append(Operand("in_data", offset, field.width, finish))
+            port, stage = ("window_given", Window.LATENCY) if design.window else ("in_data", 0)
+            operands.append(Operand(port, offset, field.width, finish - stage))
             is_signed = field.lowest < 0
         if isinstance(cell, Control):
             operands.append(Operand(cell.port, 0, cell.width, finish))
@@ -133,9 +136,12 @@ def prove_datapath(
         facts = {"lfsr": lfsr, "stage": plan.source_stages[lfsr.name]}
         options = "-seq 3 -prove-skip 1 -set-at 2 after_first_edge 1 -set-at 3 after_first_edge 0"
         goals[lfsr.name] = Goal(slicer.cone(ports), "lfsr.j2", facts, list(_LFSR_FAULTS), options)
+    if design.window:
+        goals["window"] = window_goal(slicer, design.window)
     outcomes = solver.solve(netlist, "clk", goals)
 
-    claims = list(_cell_claims(batches, outcomes))
+    claims = [window_claim(outcomes["window"], design.window)] if design.window else []
+    claims += _cell_claims(batches, outcomes)
     if design.sources:
         wrong = ((s.name, outcomes[s.name].culprit(list(_LFSR_FAULTS))) for s in design.sources)
         fault = next((f"{name} {_LFSR_FAULTS[signal]}" for name, signal in wrong if signal), None)
@@ -158,7 +164,10 @@ def _open(netlist: Netlist, design: Design, plan: Schedule) -> None:
         pipeline.cut(source.name, "draws", f"{source.name}_emits", f"{source.name}_given")
         netlist.reveal(pipeline, source.name, "state", f"{source.name}_state")
     pipeline.show("occupancy", pipeline.net(PIPELINE_MARK))
-    widths = {"in_data": design.layout.width}
+    widths = {"in_data": design.port_layout.width}
+    if design.window:
+        open_window(netlist, design.window)
+        widths["window_emits"] = design.layout.width
     widths |= {output.name: output.width for output in design.outputs}
     widths |= {f"{n}_emits": slot.binding.shape.output_width for n, slot in plan.slots.items()}
     widths |= {f"{source.name}_emits": source.leap for source in design.sources}
@@ -203,8 +212,9 @@ def _pipeline_goals(
         cone = slicer.cone([*_CONTROLS, output.name, given])
         goals[key] = Goal(cone, "answer.j2", facts, ["ok"], _after_advancing(delay))
     valid = slicer.cone([*_CONTROLS, "in_valid", "occupancy", "out_valid"])
+    facts = {"latency": plan.latency, "window": design.window}
     return goals | {
-        "valid": Goal(valid, "valid.j2", {"latency": plan.latency}, ["ok"], "-seq 2 -prove-skip 1"),
+        "valid": Goal(valid, "valid.j2", facts, ["ok"], "-seq 2 -prove-skip 1"),
         "stall": Goal(
             slicer.cone(name for name in netlist.pipeline.module["ports"] if not is_of_bus(name)),
             "frame.j2",

@@ -44,8 +44,9 @@ def prove_handshake(
     for output in design.outputs:
         top.cut(instance, output.name, None, f"given_{output.kind}")
     # Induction needs the registers that no port shows for many cycles.
-    hidden = ["lasts", *["shorts", "beat", "gathered"] * (manifest.beats > 1)] if is_axis else []
-    for name in hidden:
+    hidden = ["lasts", *["shorts", "beat", "gathered"] * (manifest.beats > 1)]
+    hidden += ["had_last"] * bool(design.window)
+    for name in hidden if is_axis else ():
         top.show(f"core_{name}", top.net(instance.removesuffix("pipeline") + name))
 
     rules = _AXIS_RULES if is_axis else _PLAIN_RULES
@@ -55,6 +56,8 @@ def prove_handshake(
         "sample_bits": len(top.net("pipeline_in_data")),
     }
     statement = _AXIS_STATEMENT if is_axis else _STATEMENT
+    if design.window:
+        statement = statement.replace("each sample", "each window")
     if fold:
         facts |= _open_walker(netlist, fold)
         statement += f", or for the {manifest.busy_cycles} cycles of a walk"

@@ -1,0 +1,1 @@
+"""Learning the front end of a core for a sensor stream."""

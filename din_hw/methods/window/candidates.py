@@ -1,0 +1,86 @@
+"""The window features that training may choose from, with their codes on some windows."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from din_hw.design.layout import NumberField
+from din_hw.design.window import Level, Levels, WindowFeature
+
+Column = NDArray[np.uint8]
+"""A feature's code in each window."""
+
+_TAILS = (0.0002, 0.002, 0.01, 0.04)
+_MARKS = (0, *_TAILS, *np.arange(1, 10) / 10, *(1 - share for share in _TAILS[::-1]), 1)
+_SPANS = ((0.001, 0.999), (0.1, 0.9), (0.5, 0.999), (0.001, 0.5), (0.5, 0.9), (0.1, 0.5))
+_LAGS = {1: (1, 2, 3, 4, 6, 8), 2: (1, 2, 4), 3: (1, 2)}  # by the bits of a level
+_LEVEL_BITS = (2, 3, 4, 6)
+_WIDEST = 8  # bits; the compact search reads no more of a field
+_WIDEST_STOPPED = 6  # each of these bits is read to stop a total that saturates
+_UNSATURATED = 0.99  # of the windows
+
+
+def channel_candidates(
+    channel: int, field: NumberField, samples: NDArray[np.integer]
+) -> Iterator[tuple[WindowFeature, Column]]:
+    """`samples` is windows by samples. Features that never vary are left out."""
+    length = samples.shape[1]
+    values = samples.ravel()[:: 1 + samples.size // 2**19 | 1]
+    levels = dict.fromkeys([*_thresholds(channel, field, values), *_ladders(channel, values)])
+    for level in (level for level in levels if level.fits(field)):
+        for feature, levels_seen in _statistics(level, level.of(samples)):
+            totals = feature.totals(levels_seen)
+            for sized in _sizes(feature, totals, length):
+                if np.ptp(codes := sized.codes(totals)):
+                    yield sized, codes.astype(np.uint8)
+
+
+def _thresholds(channel: int, field: NumberField, values: NDArray[np.integer]) -> Iterator[Level]:
+    """The roundest code between each two quantiles. Each counts its rarer side."""
+    marks = np.unique(np.quantile(values, _MARKS, method="lower")).tolist()
+    for low, high in pairwise(mark - field.lowest for mark in marks):
+        ignored = (low ^ high).bit_length() - 1
+        threshold = (high >> ignored << ignored) + field.lowest
+        falling = bool(np.mean(values < threshold) < 0.5)
+        yield Level(channel=channel, threshold=threshold, falling=falling)
+
+
+def _ladders(channel: int, values: NDArray[np.integer]) -> Iterator[Level]:
+    """Levels of several bits, over all of the values or a part of them."""
+    for low, high in np.quantile(values, _SPANS, method="lower").tolist():
+        for bits in _LEVEL_BITS:
+            step_bits = max(0, round(np.log2(high - low + 1)) - bits)
+            # On a multiple of a quarter of the span, only the level's top bits need a subtraction.
+            grain = 2 ** (step_bits + bits - 2)
+            start = round((low + high + 1) / 2 / grain - 2) * grain
+            threshold = start + 2**step_bits
+            yield Level(channel=channel, threshold=threshold, bits=bits, step_bits=step_bits)
+
+
+def _statistics(level: Level, levels: Levels) -> Iterator[tuple[WindowFeature, Levels]]:
+    yield WindowFeature(statistic="sum", level=level), levels
+    yield WindowFeature(statistic="peak", level=level), levels
+    if level.bits > 1:
+        falling = level.model_copy(update={"falling": True})
+        yield WindowFeature(statistic="peak", level=falling), np.int8(level.top) - levels
+    for lag in _LAGS.get(level.bits, ()):
+        if 2 * lag <= levels.shape[1]:
+            yield WindowFeature(statistic="difference", level=level, lag=lag), levels
+
+
+def _sizes(
+    feature: WindowFeature, totals: NDArray[np.int64], length: int
+) -> Iterator[WindowFeature]:
+    """The feature with enough bits for nearly every window, and with fewer, which saturate."""
+    whole = feature.highest_total(length).bit_length()
+    usual = int(np.quantile(totals, _UNSATURATED, method="lower") - 1).bit_length()
+    for bits in [whole] if feature.statistic == "peak" else (usual, usual - 2):
+        # See `Window`: a total that saturates must not leap over its highest code.
+        least_shift = (feature.level.top - 1).bit_length()
+        shift = (
+            max(0, bits - _WIDEST) if bits == whole else max(least_shift, bits - _WIDEST_STOPPED)
+        )
+        if shift < bits:
+            yield feature.model_copy(update={"shift": shift, "width": bits - shift})

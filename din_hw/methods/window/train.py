@@ -1,0 +1,154 @@
+"""Training on a stream: choose the front end, then search for a network on its features."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from din_hw.base import progress
+from din_hw.base.errors import InputError
+from din_hw.base.messages import counted
+from din_hw.data.held_out import folds
+from din_hw.data.samples import Samples
+from din_hw.design.cells import Quantiser
+from din_hw.design.graph import Design
+from din_hw.design.layout import NumberField
+from din_hw.design.window import Window, WindowFeature
+from din_hw.methods.window.candidates import Column, channel_candidates
+from din_hw.methods.window.cost import estimated_cells
+from din_hw.methods.window.selection import Selection
+from din_hw.model.budget import Fabric, Meter
+from din_hw.model.settings import CompactSettings
+
+_ENOUGH_WINDOWS = 12_000  # with fewer, training adds some that overlap
+_MOST_OVERLAPS = 8
+_SEARCHED_WINDOWS = {"quick": 3_000, "normal": 8_000, "high": 16_000}
+_SEARCHED_SAMPLES = 2_000  # for each of those windows, in all channels
+_SHORTLIST = {"quick": 2, "normal": 6, "high": 12}
+_FOLDS = 4
+
+
+def choose_window(samples: Samples, settings: CompactSettings) -> Window:
+    """The front end for these windows of raw codes."""
+    rng, length = np.random.default_rng(settings.seed), samples.codes.shape[1]
+    samples = with_overlaps(samples)
+    most = _SEARCHED_WINDOWS[settings.effort]
+    most = min(most, max(500, most * _SEARCHED_SAMPLES // samples.codes[0].size))
+    searched = samples.take(np.sort(rng.permutation(len(samples))[:most]))
+    with threadpool_limits(1), progress.step("Choosing the window features"):
+        selection = _selection(searched, settings, rng)
+        if not selection.columns:
+            raise InputError("no channel differs from one window to another, so nothing is learnt")
+        features = selection.choose()
+    if not features:
+        least = min(selection.cost([feature]) for feature in selection.columns)
+        raise InputError(
+            f"a budget of {settings.area:,} leaves no room for a classifier: the smallest front"
+            f" end for this window takes about {counted(round(least), 'logic cell')}"
+        )
+    return Window(channels=samples.layout, length=length, features=features)
+
+
+def feature_rows(window: Window, samples: Samples) -> Samples:
+    """What the classifier behind `window` is trained on."""
+    samples = with_overlaps(samples)
+    return replace(samples, layout=window.layout, codes=window.codes(samples.codes))
+
+
+def with_overlaps(samples: Samples) -> Samples:
+    """Adds windows that lie across two neighbours of one label."""
+    assert samples.starts is not None and samples.recordings is not None
+    length = samples.codes.shape[1]
+    is_next = (np.diff(samples.starts) == length) & (np.diff(samples.recordings) == 0)
+    pairs = np.flatnonzero(is_next & (np.diff(samples.labels) == 0))
+    parts = min(_MOST_OVERLAPS, length, -(-_ENOUGH_WINDOWS // len(samples)))
+    steps = np.arange(1, parts) * length // parts
+    more = samples.take(np.concatenate([np.arange(len(samples)), *[pairs] * len(steps)]))
+    for index, step in enumerate(steps):
+        rows = slice(len(samples) + index * len(pairs), len(samples) + (index + 1) * len(pairs))
+        more.codes[rows] = np.hstack([samples.codes[pairs, step:], samples.codes[pairs + 1, :step]])
+        if more.values is not None and samples.values is not None:
+            more.values[rows] += np.diff(samples.values)[pairs] * step / length
+    return more
+
+
+def _selection(samples: Samples, settings: CompactSettings, rng: np.random.Generator) -> Selection:
+    columns: dict[WindowFeature, Column] = {}
+    for channel, field in enumerate(samples.layout.fields):
+        assert isinstance(field, NumberField)
+        codes = np.ascontiguousarray(samples.codes[:, :, channel])
+        columns |= dict(channel_candidates(channel, field, codes))
+    fold = np.zeros(len(samples), np.intp)
+    for turn, (_, held) in enumerate(folds(samples, _FOLDS, rng), 1):
+        fold[held] = turn
+    if not np.ptp(fold):
+        fold = np.arange(len(samples)) % _FOLDS
+    weights = np.ones(len(samples))
+    if settings.class_weight:
+        weights /= samples.class_counts[samples.labels]
+    if samples.values is None:
+        targets = np.eye(len(samples.classes))[samples.labels]
+    else:
+        targets = (samples.values - samples.values.mean())[:, None]
+    return Selection(
+        columns,
+        targets,
+        weights / weights.mean(),
+        fold,
+        partial(estimated_cells, samples.layout, samples.codes.shape[1]),
+        settings.area,
+        _SHORTLIST[settings.effort],
+        int(rng.integers(2**30)),
+    )
+
+
+def with_window(design: Design, window: Window) -> Design:
+    """A design on the window's features, behind only the features and bits that it reads."""
+    read = sorted({cell.field for cell in design.quantisers if cell.edges}) or [0]
+    features, unread_bits = [], {}
+    for field in read:
+        feature = window.features[field]
+        edges = (edge for cell in design.quantisers if cell.field == field for edge in cell.edges)
+        unread = min(((edge & -edge).bit_length() - 1 for edge in edges), default=0)
+        sizes = {"shift": feature.shift + unread, "width": feature.width - unread}
+        features.append(feature.model_copy(update=sizes))
+        unread_bits[field] = unread
+
+    def moved(cell: Quantiser) -> Quantiser:
+        field = read.index(cell.field) if cell.edges else 0
+        edges = tuple(edge >> unread_bits[cell.field] for edge in cell.edges)
+        return cell.model_copy(update={"field": field, "edges": edges})
+
+    window = Window(channels=window.channels, length=window.length, features=tuple(features))
+    cells = tuple(moved(cell) if isinstance(cell, Quantiser) else cell for cell in design.cells)
+    parts = {name: getattr(design, name) for name in Design.model_fields}
+    return Design.model_validate(
+        parts | {"layout": window.layout, "window": window, "cells": cells}
+    )
+
+
+@dataclass(frozen=True)
+class WindowMeter:
+    """Puts the front end before each design, so that every budget covers it."""
+
+    meter: Meter
+    window: Window
+
+    def fabric(self) -> Fabric:
+        fabric, window = self.meter.fabric(), self.window
+        cells = estimated_cells(window.channels, window.length, window.features)
+        latency = fabric.max_latency and fabric.max_latency - Window.LATENCY
+        return fabric._replace(overhead=fabric.overhead + round(cells), max_latency=latency)
+
+    def timed(self, design: Design, fabric: Fabric) -> Design:
+        return self.meter.timed(with_window(design, self.window), self._whole(fabric))
+
+    def excess(self, design: Design) -> int | None:
+        return self.meter.excess(design)
+
+    def clocked(self, design: Design, fabric: Fabric) -> Design | None:
+        return self.meter.clocked(design, self._whole(fabric))
+
+    def _whole(self, fabric: Fabric) -> Fabric:
+        return fabric._replace(max_latency=self.meter.fabric().max_latency)
