@@ -151,6 +151,7 @@ class _Walker:
         m = self.m
         words, width = self.fold.contents["tables"]
         address_bits = bits_for(len(words))
+        bits, stored = self.fold.entry_bits, self.fold.memory.stored_banks
         entry = Signal(width)
         nets = {
             "read_0": self.at(3, "action") != Action.NOTHING,
@@ -159,23 +160,25 @@ class _Walker:
         }
 
         def bank(access: Access) -> tuple[Value, Value]:
-            first = self.fold.memory.stored_banks[0].first
-            inside = wire(m, (access.index >= first) & (access.index < len(words)), "tables_inside")
+            first, end = stored[0].first, stored[-1].first + stored[-1].count
+            inside = wire(m, (access.index >= first) & (access.index < end), "tables_inside")
             hit, word = Signal(name="tables_hit"), Signal(width, name="tables_word")
             m.d.sync += hit.eq(inside)
             # No read meets a write, so synthesis need not build around that case.
             nets["read_0"] &= ~access.store
             index = access.index[:address_bits]
             nets.update(read_1=inside & ~access.store, address_1=index, word_1=word)
-            nets.update(store=hit & access.store, index=index, data=access.data[:width])
-            return hit, Mux(hit, word, 0)
+            nets.update(
+                store=hit & access.store, index=index, data=resize(access.data[:bits], width)
+            )
+            return hit, Mux(hit, word[:bits], 0)
 
         if reloadable:
             place_registers(m, self.ports, self.library, self.fold.memory, ~self.occupied, bank)
         m.submodules.tables = define_memory(
             self.library, "tables", words, width, reads=1 + reloadable, is_written=reloadable
         ).instance("Every bin's top, every threshold and every seed.", **nets)
-        return entry
+        return entry[:bits]
 
     def place_sources(self, entry: Value) -> Value:
         """The draw, in stage 4. An LFSR steps when the node that drew from it is done."""

@@ -117,6 +117,10 @@ class Fold:
         return max(slots[cell.name].binding.shape.output_width for cell in self.cells)
 
     @property
+    def entry_bits(self) -> int:
+        return max(bank.word_bits for bank in self.memory.stored_banks)
+
+    @property
     def row_bits(self) -> int:
         return bits_for(max(bank.count for bank in self.memory.stored_banks))
 
@@ -132,8 +136,7 @@ class Fold:
     @cached_property
     def contents(self) -> dict[str, tuple[list[int], int]]:
         """For each memory that wakes with any: its words, and their width."""
-        # The walk comes to rest on one more instruction, which is never carried out.
-        instructions = list(map(self._word, [*self.seeding, *self.walk, Instruction()]))
+        instructions = list(map(self._word, self.seeding + self.walk))
         entries = {
             address // WORD_BYTES: word
             for bank in self.memory.stored_banks
@@ -141,8 +144,8 @@ class Fold:
         }
         tables = [entries.get(index, 0) for index in range(max(entries) + 1)]
         return {
-            "instructions": (instructions, sum(self.field_bits.values())),
-            "tables": (tables, max(bank.word_bits for bank in self.memory.stored_banks)),
+            "instructions": _padded(instructions, sum(self.field_bits.values())),
+            "tables": _padded(tables, self.entry_bits),
         }
 
     def _word(self, instruction: Instruction) -> int:
@@ -203,6 +206,16 @@ class Fold:
 
 def clocks(instructions: list[Instruction]) -> int:
     return sum(instruction.repeats + 1 for instruction in instructions)
+
+
+def _padded(words: list[int], width: int) -> tuple[list[int], int]:
+    """Whole groups of 16 bits and 8 words, with a word of zeros and then some of ones.
+
+    Yosys 0.71 loses bits of an iCE40 RAM's contents that share a row with unused ones, and drops
+    columns that are constant. The zeros are also the instruction on which the walk comes to rest.
+    """
+    width += -width % 16
+    return [*words, 0] + [2**width - 1] * (8 - (len(words) + 1) % 8), width
 
 
 def _check_draws(design: Design) -> None:

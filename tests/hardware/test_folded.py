@@ -10,6 +10,7 @@ from din_hw import InputError, Model
 from din_hw.methods.paper.matrices import Branch, Leaf, from_matrices
 from rtl_gen.core.core import Core
 from rtl_gen.core.folder import core_folder
+from sim import gate_level
 from sim.runner import run_bench
 from sim.traffic import on_rows
 from sim.verification import verify_core
@@ -91,6 +92,17 @@ def test_a_folded_core_is_verified_and_proved(din, plants_file, tmp_path, hdl):
     options = ["--hard", "--folded", "--hdl", hdl, "--beat-bits", 8, "--no-synth"]
     assert din("build", plants_file, *options, "-o", tmp_path).status == 0
     assert rtl_gen.prove(Model.load(tmp_path / "model.json"), core=tmp_path)
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("reloadable", [False, True])
+def test_the_netlist_keeps_the_contents_of_its_block_rams(plants_model, monkeypatch, reloadable):
+    for name in ("_ROWS", "_GENERATED_WORDS"):
+        monkeypatch.setattr(gate_level, name, 12)
+    model = Model.load(plants_model)
+    with core_folder(Core.of(model, folded=True, reloadable=reloadable)) as core:
+        codes = random_codes(model.design.layout, 12)
+        assert gate_level.netlist_fault(model.design, core, codes)[0] is None
 
 
 @pytest.mark.system
