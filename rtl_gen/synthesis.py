@@ -35,6 +35,8 @@ class Synthesis:
     fmax_mhz: float | None = None
     note: str | None = None
     block_rams: int = 0
+    source: str | None = None
+    """What was synthesised. Yosys reads no VHDL, so it is always the Verilog."""
 
 
 def synthesise(
@@ -46,9 +48,11 @@ def synthesise(
 
 
 def synthesise_core(core: Core, device: str, *, route: bool = True) -> Synthesis:
-    return synthesise_verilog(
+    result = synthesise_verilog(
         core.verilog, core.name, core.clock, device, route=route, folded=core.folded
     )
+    twin = f", the Verilog form of {core.source_file}" * (core.hdl == "vhdl")
+    return replace(result, source=f"{core.name}.v{twin}")
 
 
 def synthesise_luts(core: Core, device: str) -> Synthesis:

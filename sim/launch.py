@@ -17,13 +17,12 @@ _MAKE_FLAGS = r"OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0 PYTHON3=python3
 _VHDL_2008 = "--std=08"
 
 
-def icarus_arguments(program: Path, here: Path) -> list[str]:
-    """For a build in `here`. iverilog gives its own folder to a shell without quotes."""
-    parts = program.resolve().parent.parent / "lib" / "ivl"
+def _prepare_icarus(here: Path) -> list[str]:
+    """The build's arguments. iverilog gives its own folder to a shell without quotes."""
+    parts = Path(shutil.which("iverilog") or "").resolve().parent.parent / "lib" / "ivl"
     if shlex.quote(str(parts)) == str(parts) or not parts.is_dir():
         return []
-    if not (here / "ivl").exists():
-        (here / "ivl").symlink_to(parts)
+    (here / "ivl").symlink_to(parts)
     return ["-B", "ivl"]
 
 
@@ -41,7 +40,7 @@ def main() -> None:
     job: Job = fetch(here / JOB_FILE)
     is_ghdl = job.simulator == "ghdl"
     if job.simulator == "icarus":
-        arguments = icarus_arguments(Path(shutil.which("iverilog") or ""), here)
+        arguments = _prepare_icarus(here)
     else:
         arguments = [_VHDL_2008] if is_ghdl else _prepare_verilator(here)
     runner = get_runner(job.simulator)

@@ -1,10 +1,12 @@
 """Waveform files, marked so that a later run can tell them from a user's own."""
 
+import gzip
 from pathlib import Path
 
 from din_hw.base.files import MARK, check_replaceable, has_mark, write_file
 
 _FST_HEADER = 0  # the type of the first block, unless the whole file is compressed
+_FST_COMPRESSED = b"\xfe"  # as GHDL's is: this byte and two 64-bit lengths, then gzip
 _FST_WRITER = slice(74, 202)  # the header's text that names the simulator
 
 
@@ -19,6 +21,8 @@ def check_waveform(path: Path, force: bool) -> None:
 
 def keep_waveform(dump: Path, path: Path) -> None:
     content = bytearray(dump.read_bytes())
+    if content.startswith(_FST_COMPRESSED):
+        content[:] = gzip.decompress(content[17:])
     if dump.suffix == ".vcd":
         content[:0] = b"$comment " + MARK + b" $end\n"
     elif len(content) > _FST_WRITER.stop and content[0] == _FST_HEADER:

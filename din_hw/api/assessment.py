@@ -53,7 +53,7 @@ class BuildOptions:
         if self.synth and self.device:
             find_device(self.device)
 
-    def check_tools(self) -> None:
+    def check_tools(self, hdl: str) -> None:
         """Find what verification needs now, not after training."""
         found = find_spec("sim")
         if found and found.origin and not Path(found.origin).with_name("bench.py").exists():
@@ -61,9 +61,9 @@ class BuildOptions:
                 f"{found.origin} hides din-hw's own `sim` package, which verifies the core:"
                 " rename it, run with `python -P`, or use the din-hw command"
             )
-        from sim.simulators import find_simulator
+        from sim.simulators import find_simulator, simulator_for
 
-        find_simulator(self.simulator)
+        find_simulator(simulator_for(hdl, self.simulator))
 
 
 @dataclass(frozen=True, repr=False)
@@ -169,7 +169,7 @@ def write_report(
     for name in options:
         raise InputError(f"unknown option {flag(name)}")
     check_replaceable({path: is_result(path, REPORT)}, build_options.force)
-    build_options.check_tools()
+    build_options.check_tools(core.hdl)
     rows = model.read_rows(data, reading, "required", target)
     assert rows.labels is not None
     samples = Samples(model.design.layout, model.classes, rows.codes, rows.labels)

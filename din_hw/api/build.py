@@ -53,10 +53,10 @@ def build_split(
     like: Model | None = None,
 ) -> Build:
     """Nothing in `folder` changes until every step has ended."""
-    check_folder(folder, core_options.name, options.force)
+    check_folder(folder, core_options, options.force)
     results = {folder / kind: is_result(folder / kind, kind) for kind in (REPORT, SUMMARY)}
     check_replaceable(results, options.force)
-    options.check_tools()
+    options.check_tools(core_options.hdl)
     if options.waves:
         from sim.waveforms import check_waveform, waveform_name
 

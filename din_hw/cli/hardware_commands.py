@@ -25,7 +25,7 @@ Route = Annotated[bool, option("--route/--no-route", None, "Place and route, to 
 Netlist = Annotated[bool, option("--netlist", None, "Also simulate the synthesised iCE40 netlist.")]
 Timeout = Annotated[float, option("--timeout", "SECONDS", "Give up, and fail, after this long.")]
 ExistingCore = Annotated[
-    Path | None, option("--core", "DIR", "Use this folder's Verilog as it stands.", "Core")
+    Path | None, option("--core", "DIR", "Use this folder's HDL as it stands.", "Core")
 ]
 
 
@@ -36,7 +36,7 @@ def generate(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write the model's Verilog, with a datasheet, a bench, a C header and a FuseSoC core."""
+    """Write a model's Verilog or VHDL, with a datasheet, a bench, a C header and tool files."""
     from din_hw.cli import summaries
     from din_hw.model import Model
     from rtl_gen import generate
@@ -57,17 +57,16 @@ def verify(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Simulate the Verilog with cocotb, and compare it with the model."""
+    """Simulate the core with cocotb, and compare it with the model."""
     from din_hw.cli import summaries
     from din_hw.model import Model
-    from rtl_gen.core.core import Core
-    from rtl_gen.core.folder import core_folder
+    from rtl_gen.core.folder import chosen_core
     from sim.verification import verify_core
     from sim.waveforms import check_waveform, waveform_name
 
     model = Model.load(model_file)
     rows = model.read_rows(data, reading.options, "optional")
-    with core_folder(core or Core.of(model, **given(core_options))) as folder:
+    with chosen_core(model, core, given(core_options)) as folder:
         dump = Path(core or "", waveform_name(folder.manifest.top, simulator)) if waves else None
         if dump:
             check_waveform(dump, force)
@@ -86,12 +85,12 @@ def prove(
     timeout: Timeout = 600,
     as_json: Json = False,
 ) -> None:
-    """Prove with Yosys, for all inputs, that the Verilog does what the model says."""
+    """Prove with Yosys, for all inputs, that the core does what the model says."""
     from din_hw.model import Model
     from rtl_gen import prove
 
     result = prove(Model.load(model_file), core=core, timeout=timeout, **given(core_options))
-    lines = [("Proof", f"{'PASS' if result else 'FAIL'} by {result.prover}")]
+    lines = [("Proof", f"{'PASS' if result else 'FAIL'} by {result.prover}, for {result.source}")]
     lines += [(f"  {c.name}", "FAIL: " * (not c.proved) + c.detail) for c in result.claims]
     lines += [("" if index else "Not proved", text) for index, text in enumerate(result.not_proved)]
     console.show(asdict(result), lines, as_json)

@@ -22,7 +22,7 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `t
 Folder = Annotated[Path, option("-o --output", "DIR", "The folder to write into.")]
 Force = Annotated[bool, option("--force", None, "Replace files that din-hw did not write.")]
 Json = Annotated[bool, option("--json", None, "Print one JSON object instead of the summary.")]
-Simulator = Annotated[str, option("--simulator", "NAME", "icarus or verilator.")]
+Simulator = Annotated[str, option("--simulator", "NAME", "icarus or verilator; ghdl for VHDL.")]
 Waves = Annotated[bool, option("--waves", None, "Keep the simulation's waveform (FST, or VCD).")]
 Device = Annotated[
     str | None,

@@ -56,7 +56,7 @@ def core(manifest: Facts, folder: Path) -> Lines:
     timing = f"latency {counted(manifest['latency'], 'cycle')}"
     if manifest["folded"]:
         timing += f", folded: a sample in {manifest['cycles_per_sample']} cycles"
-    return [("Core", f"{folder / manifest['top']}.v: {ports}, {timing}")]
+    return [("Core", f"{folder / manifest['source']}: {ports}, {timing}")]
 
 
 def accuracies(result: "Verification", rows: str = "rows") -> Lines:
@@ -92,7 +92,7 @@ def comparison(test: Facts) -> Lines:
 
 
 def verification(result: "Verification") -> Lines:
-    lines = [("Verification", f"{_verdict(result)} in {result.simulator}")]
+    lines = [("Verification", f"{_verdict(result)} in {result.simulator}, for {result.source}")]
     lines += [(f"  {c.name}", ("" if c.passed else "FAIL: ") + c.detail) for c in result.checks]
     if distance := result.law_distance:
         text = f"mean {distance['mean']:.4f}, at most {distance['max']:.4f} (total variation)"
@@ -106,7 +106,7 @@ def synthesis(result: "Synthesis") -> Lines:
         area += f", {counted(result.block_rams, 'block RAM')}"
     if result.logic_cells is not None:
         area += f"; {result.logic_cells:,} of {result.device_cells:,} logic cells"
-    lines = [("Area", f"{result.device}: {area}")]
+    lines = [("Area", f"{result.device}: {area}"), ("", f"for {result.source}")]
     if result.fmax_mhz:
         lines.append(("Clock", f"{result.fmax_mhz:.0f} MHz between registers, by nextpnr"))
     if result.note:

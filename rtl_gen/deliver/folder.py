@@ -10,7 +10,7 @@ from din_hw.base.files import check_replaceable, has_mark, write_files
 from din_hw.base.option_names import notices
 from din_hw.model import Model
 from rtl_gen.core.core import Core
-from rtl_gen.core.options import SUFFIXES
+from rtl_gen.core.options import SUFFIXES, CoreOptions
 from rtl_gen.deliver.render import companion_files, template_paths, vector_paths
 
 log = notices(__name__)
@@ -28,7 +28,7 @@ def generate(
     Without `force`, a file in the way that din-hw did not write is an `InputError`.
     """
     core, folder = Core.of(model, **options), Path(folder)
-    check_folder(folder, core.name, force, model, core.hdl)
+    check_folder(folder, core, force, model)
     files = folder_files(model, core)
     if _model_in(folder) == model:
         del files["model.json"]  # it may be the very file that was read
@@ -48,12 +48,10 @@ def is_result(path: Path, kind: str) -> bool:
     return has_mark(path, _RESULT_MARKS[kind], within=-1)
 
 
-def check_folder(
-    folder: Path, name: str, force: bool, model: Model | None = None, hdl: str = "verilog"
-) -> None:
-    """Refuse a folder in which delivering the core `name` would destroy a file of the user's."""
-    earlier, present = _manifest_in(folder), _model_in(folder)
-    is_ours = _core_files(folder, name, hdl)
+def check_folder(folder: Path, core: CoreOptions, force: bool, model: Model | None = None) -> None:
+    """Refuse a folder in which delivering such a core would destroy a file of the user's."""
+    name, earlier, present = core.name, _manifest_in(folder), _model_in(folder)
+    is_ours = _core_files(folder, name, core.hdl)
     is_ours[folder / "manifest.json"] = bool(earlier)
     is_ours[folder / "model.json"] = present is not None and (
         present == model or present.design.fingerprint == earlier.get("design")

@@ -3,13 +3,13 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
 
 from rtl_gen.hdl.netlist import Wire
 
 INDENT = "  "
 
-_COLUMNS = 100
+_COLUMNS = 120
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 # What could end a comment, open another, or be taken for a macro or a directive.
 _UNSAFE = re.compile(r"[^ -~]|[`*]|\\$|(?<=translate)[_ ]|(?<=synthesis)_", re.IGNORECASE)
 
@@ -28,16 +28,30 @@ def wrapped(line: str, depth: int = 1, continuation: str = 2 * INDENT) -> list[s
     )
 
 
+def filled(statements: Iterable[str], depth: int) -> list[str]:
+    """As many whole statements on a line as fit."""
+    text = " ".join(statement.replace(" ", _NO_BREAK) for statement in statements)
+    return [line.replace(_NO_BREAK, " ") for line in wrapped(text, depth, continuation="")]
+
+
 def comment_text(text: str) -> str:
     """One line of ASCII."""
     plain = text.replace("≤", "<=").replace("≥", ">=")
     return _UNSAFE.sub(lambda found: f"<U+{ord(found[0]):04X}>", plain)
 
 
-def comment(mark: str, text: str) -> list[str]:
-    """`text` starts with our own words. So does each further line, or it could be a directive."""
-    lines = wrapped(f"{mark} {comment_text(text)}", continuation=f"{mark} ... ") if text else []
-    return [re.sub(r"\\$", "<U+005C>", line) for line in lines]
+def commented(statement: str, mark: str, text: str) -> list[str]:
+    """A comment stands above its statement, or fills up the last line of a long one.
+
+    `text` starts with our own words. So does each further line, or it could be a directive.
+    """
+    lines, remark = wrapped(statement), f"{mark} {comment_text(text)}"
+    if not text:
+        return lines
+    if len(lines) > 1 and len(last := f"{lines[-1]}  {remark}") <= _COLUMNS:
+        return [*lines[:-1], last]
+    above = wrapped(remark, continuation=f"{mark} ... ")
+    return [*(re.sub(r"\\$", "<U+005C>", line) for line in above), *lines]
 
 
 def port_lines(
@@ -50,9 +64,12 @@ def port_lines(
         yield INDENT * depth + (f"{line:{column}}  {mark} {port.comment}" if port.comment else line)
 
 
-def alike(wires: Iterable[Wire], kind: Callable[[Wire], str]) -> Iterator[tuple[str, list[Wire]]]:
-    """Neighbours that can share a declaration."""
-    return ((text, list(group)) for text, group in groupby(wires, kind))
+def alike(wires: Iterable[Wire], kind: Callable[[Wire], str]) -> Iterable[tuple[str, list[Wire]]]:
+    """The wires that can share a declaration."""
+    groups: dict[str, list[Wire]] = {}
+    for wire in wires:
+        groups.setdefault(kind(wire), []).append(wire)
+    return groups.items()
 
 
 def paragraphs(*parts: Iterable[str]) -> str:

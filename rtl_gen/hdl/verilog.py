@@ -16,7 +16,7 @@ from rtl_gen.hdl.netlist import (
     Word,
     operands_of,
 )
-from rtl_gen.hdl.text import INDENT, alike, comment, paragraphs, port_lines, wrapped
+from rtl_gen.hdl.text import INDENT, alike, commented, filled, paragraphs, port_lines, wrapped
 from rtl_gen.tools.templating import sized, vector
 
 KEPT = "kept"
@@ -68,18 +68,18 @@ def _declarations(module: Module) -> Iterator[str]:
 
 def _power_up(module: Module) -> Iterator[str]:
     values = [
-        f"{wire.name}={sized(wire.initial, wire.width)};"
+        f"{wire.name} = {sized(wire.initial, wire.width)};"
         for wire in (*module.ports, *module.wires)
         if wire.initial is not None
     ]
     values += [
-        f"{memory.name}[{address}]={sized(word, memory.width)};"
+        f"{memory.name}[{address}] = {sized(word, memory.width)};"
         for memory in module.memories
         for address, word in enumerate(memory.contents)
     ]
     if values:
         yield f"{INDENT}initial begin"
-        yield from wrapped(" ".join(values), 2, continuation="")
+        yield from filled(values, 2)
         yield f"{INDENT}end"
 
 
@@ -87,8 +87,9 @@ def _instances(module: Module) -> Iterator[str]:
     for instance in module.instances:
         connections = (instance.inputs | instance.outputs).items()
         ports = ", ".join(f".{port}({_expression(value)})" for port, value in connections)
-        yield from comment("//", instance.comment)
-        yield from wrapped(f"{instance.module} {instance.name} ({ports});")
+        yield from commented(
+            f"{instance.module} {instance.name} ({ports});", "//", instance.comment
+        )
 
 
 def _clocked(module: Module) -> Iterator[str]:

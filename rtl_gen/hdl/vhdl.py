@@ -18,7 +18,7 @@ from rtl_gen.hdl.netlist import (
     Wire,
     Word,
 )
-from rtl_gen.hdl.text import INDENT, alike, comment, paragraphs, port_lines, wrapped
+from rtl_gen.hdl.text import INDENT, alike, commented, paragraphs, port_lines, wrapped
 from rtl_gen.hdl.verilog import KEPT
 
 _CONTEXT = "library ieee;\nuse ieee.std_logic_1164.all;\nuse ieee.numeric_std.all;\n"
@@ -101,8 +101,8 @@ def _instances(module: Module) -> Iterator[str]:
             for port, value in connections
             for bits, part in _words(value)
         )
-        yield from comment("--", instance.comment)
-        yield from wrapped(f"{name} : entity work.{instance.module} port map ({ports});")
+        statement = f"{name} : entity work.{instance.module} port map ({ports});"
+        yield from commented(statement, "--", instance.comment)
 
 
 def _clocked(module: Module) -> Iterator[str]:

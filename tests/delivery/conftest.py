@@ -22,10 +22,10 @@ def tool():
 
 @pytest.fixture
 def fusesoc(tool, tmp_path):
-    def run(folder, target, *options, name="din_core"):
+    def run(folder, target, *options, name="din_core", core=None):
         config = tmp_path / "fusesoc.conf"
         config.write_text(f"[main]\ncache_root = {tmp_path / 'cache'}\n")
         start = ["fusesoc", "--config", config, "--cores-root", folder, "run", *options]
-        return tool(tmp_path, *start, "--target", target, f"din-hw:classifier:{name}")
+        return tool(tmp_path, *start, "--target", target, core or f"din-hw:classifier:{name}")
 
     return run

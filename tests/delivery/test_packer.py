@@ -141,3 +141,37 @@ def test_fast_math_is_refused_since_it_would_lose_gaps(tmp_path):
     rtl_gen.generate(random_tree_model(1), tmp_path)
     command = ["gcc", "-ffast-math", "-fsyntax-only", "din_core_pack.h"]
     assert b"-ffast-math" in subprocess.run(command, cwd=tmp_path, capture_output=True).stderr
+
+
+SMALL_DOUBLE = ["-U__DBL_MANT_DIG__", "-D__DBL_MANT_DIG__=24"]
+CODES_PROGRAM = r"""
+#include <stdio.h>
+#include "din_core_pack.h"
+
+int main(void)
+{
+    const int64_t codes[DIN_CORE_FIELDS] = {9, -100000, 4294967295LL, 7, 2};
+    uint8_t word[DIN_CORE_INPUT_BYTES];
+
+    din_core_pack_codes(codes, word);
+    for (int byte = DIN_CORE_INPUT_BYTES; byte--;)
+        printf("%02x", word[byte]);
+    return 0;
+}
+"""
+
+
+def test_with_a_small_double_codes_are_packed_and_values_are_refused_by_name(tmp_path):
+    model = random_hard_model(0)
+    rtl_gen.generate(model, tmp_path)
+    (tmp_path / "main.c").write_text(CODES_PROGRAM)
+    command = ["gcc", "-std=c99", *STRICT, *SMALL_DOUBLE, "main.c"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    layout = model.design.layout
+    # Too high, too low, the missing code, no category, and an ordinary code.
+    codes = [7, layout.fields[1].lowest, 2**32 - 1, layout.fields[3].filler, 2]
+    assert [int(subprocess.check_output(tmp_path / "a.out"), 16)] == layout.pack(np.array([codes]))
+
+    (tmp_path / "main.c").write_text(CODES_PROGRAM.replace("pack_codes", "pack"))
+    errors = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert "double_is_not_64_bits" in errors and "fast-math" not in errors

@@ -73,6 +73,18 @@ def test_the_ports_alone_show_faults(bench, tmp_path, pattern, replacement, word
     assert result.returncode and words in result.stdout
 
 
+def test_the_bench_is_verilog_2005(tool, tmp_path):
+    rtl_gen.generate(random_tree_model(1), tmp_path)
+    edit(tmp_path, r"assign m_axis_tlast = .*;", "assign m_axis_tlast = 1'b0;")
+    # As another simulator sees it.
+    source = (tmp_path / "bench/din_core_tb.v").read_text().replace("__ICARUS__", "NO_SUCH_TOOL")
+    assert "$fatal" not in source
+    (tmp_path / "other.v").write_text(source)
+    assert tool(tmp_path, "iverilog", "-g2005", "din_core.v", "other.v").returncode == 0
+    result = tool(tmp_path, "vvp", "-N", "a.out")
+    assert result.returncode and "FAIL: tlast" in result.stdout and "PASS" not in result.stdout
+
+
 def test_the_bench_fails_without_its_vectors(bench, tmp_path):
     rtl_gen.generate(random_tree_model(1), tmp_path)
     (tmp_path / "bench/din_core_expected.hex").unlink()
@@ -126,7 +138,10 @@ def test_verilator_lint(plants, fusesoc, tmp_path, kind):
 
 
 @pytest.mark.system
-def test_the_waivers_hide_no_lost_bit(plants, tool, tmp_path):
+def test_only_the_files_name_needs_a_waiver_and_none_hides_a_lost_bit(plants, tool, tmp_path):
+    rtl_gen.generate(plants, tmp_path, reloadable=True)
+    bare = tool(tmp_path, "verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "din_core.v")
+    assert bare.returncode == 0, bare.stdout
     rtl_gen.generate(plants, tmp_path, name="advance")
     lint = ["verilator", "--lint-only", "-Wall", "advance.vlt", "advance.v"]
     assert tool(tmp_path, *lint).returncode == 0

@@ -6,7 +6,7 @@ import pytest
 from amaranth.back import rtlil
 from amaranth.hdl import Cat, ClockDomain, Const, Module, Mux, Signal, signed
 from amaranth.lib.memory import Memory
-from equivalence import are_equivalent, through_ghdl
+from equivalence import agree_at_first, through_ghdl
 
 from rtl_gen.hdl.library import Library
 from rtl_gen.tools.yowasp import run_yowasp
@@ -83,7 +83,7 @@ def test_a_module_does_what_amaranth_means(body, hdl, tmp_path):
     gold = rtlil.convert(m, "unit", ports=[domain.clk, *ports.values()])
     gate = written(body, hdl, tmp_path)
     assert not re.search(r"\b_\d+_\b", gate)
-    assert are_equivalent(gold, gate, "unit", tmp_path, cycles=5, gold_reader="read_rtlil")
+    assert agree_at_first(gold, gate, "unit", 5, tmp_path)
 
 
 @pytest.mark.system
