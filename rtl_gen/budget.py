@@ -6,7 +6,7 @@ from typing import Any
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.messages import counted
 from din_hw.design.graph import Design
-from din_hw.design.timing import Timing
+from din_hw.design.timing import USUAL_DEPTH, Timing
 from din_hw.model.budget import Fabric
 from din_hw.model.settings import CompactSettings
 from rtl_gen.core.core import Core
@@ -14,7 +14,6 @@ from rtl_gen.plan.schedule import network_depth, schedule
 from rtl_gen.synthesis import Synthesis, synthesise_core, synthesise_luts
 from rtl_gen.tools.devices import Device, find_device
 
-_USUAL_DEPTH = 6  # LUTs in a stage where no clock is asked for: over 100 MHz on an HX8K
 _DEEPEST = 1024
 _FIXED_CELLS = 3  # the valid bits, and the constants that nextpnr adds
 
@@ -59,7 +58,7 @@ class BudgetMeter:
         if not (depth or most or fabric.prices_registers or fabric.lut_inputs != 4):
             return design
         # Without a clock to meet, the network is one stage: its registers then cost no cell.
-        depth = depth or max(_USUAL_DEPTH, network_depth(design, fabric.lut_inputs))
+        depth = depth or max(USUAL_DEPTH, network_depth(design, fabric.lut_inputs))
         while most and _latency(_retimed(design, fabric.lut_inputs, depth)) > most:
             depth += 1 + depth // 8
         return _retimed(design, fabric.lut_inputs, depth)

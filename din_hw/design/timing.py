@@ -13,6 +13,8 @@ class Timing(Frozen):
     """The most LUTs in a row between two registers, unless one cell alone is deeper."""
 
 
+USUAL_DEPTH = 6
+"""LUTs in a stage where no clock is asked for: over 100 MHz on an HX8K."""
 ADDER_DEPTH = 2
 """One level of a tree of adders, carry chain included, takes about as long as this many LUTs."""
 

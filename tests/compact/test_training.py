@@ -59,7 +59,7 @@ def teacher_rows_of(samples, words=128, fabric=LUT4S):
     weights = np.ones(len(samples.classes))
     teacher = train_teacher(samples, rng, compares=False)
     pool = choose_input_tests(samples, teacher.importances, fabric, thresholds_only=False)
-    return make_teacher_rows(samples, teacher, pool, weights, words, rng)
+    return make_teacher_rows(samples, teacher, pool, weights, words, rng, CompactSettings())
 
 
 @pytest.fixture(scope="module")

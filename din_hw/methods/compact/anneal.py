@@ -7,7 +7,7 @@ import numpy as np
 
 from din_hw.methods.compact.batches import draw_batch, score
 from din_hw.methods.compact.bitsets import words_for
-from din_hw.methods.compact.heads import Head, TableHead
+from din_hw.methods.compact.heads import Head, TableHead, VoteHead
 from din_hw.methods.compact.lut_graph import ALL_ONES, Lut, LutGraph, copy_of
 from din_hw.methods.compact.refit import Rules
 from din_hw.methods.compact.step import improve
@@ -40,7 +40,12 @@ def first_network(
         cheap = np.flatnonzero(teacher_rows.pool.prices <= 1)
         luts = [copy_of(int(signal)) for signal in rng.choice(cheap, count)]
     else:
-        luts = [Lut((), ALL_ONES * (index % head.votes % 2)) for index in range(count)]
+        ones = (
+            np.arange(count) % head.votes % 2
+            if isinstance(head, VoteHead)
+            else np.arange(count) // head.bits % 2
+        )
+        luts = [Lut((), ALL_ONES * one) for one in ones.tolist()]
     graph = LutGraph(first, tuple(luts), tuple(range(first, first + count)), head.fabric.lut_inputs)
     return Candidate(head, graph, max(teacher_rows.least_lut_price, 0.1 / (budget + 1)))
 
@@ -66,9 +71,17 @@ def most_depth(head: Head) -> int:
     return (stages - 1) * per_stage + free
 
 
-def error(teacher_rows: TeacherRows, network: Candidate) -> float:
-    """About how much accuracy the network loses against its teacher."""
-    return network.head.error(score(teacher_rows, network.graph, network.head.loss()))
+def error(teacher_rows: TeacherRows, network: Candidate | None) -> float:
+    """What the network loses against its teacher: for classes, about how much accuracy.
+
+    None is the best constant answer.
+    """
+    if network:
+        return network.head.error(score(teacher_rows, network.graph, network.head.loss()))
+    levels = teacher_rows.levels
+    losses = levels.losses(levels.centres) if levels else 1 - np.eye(teacher_rows.classes)
+    shares = np.bincount(teacher_rows.labels, teacher_rows.weights, len(losses)) / len(teacher_rows)
+    return float((shares @ losses).min())
 
 
 @dataclass

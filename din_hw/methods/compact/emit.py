@@ -7,7 +7,8 @@ from scipy.special import expit
 
 from din_hw.data.samples import Samples
 from din_hw.design.cells import NOTHING, Adder, Argmax, Cell, HardNode, Mixer, Quantiser
-from din_hw.design.graph import Design
+from din_hw.design.endings import with_score, with_value
+from din_hw.design.graph import Design, alphabets_of
 from din_hw.design.simulate import trace
 from din_hw.methods.compact.anneal import Candidate, count_luts
 from din_hw.methods.compact.batches import score
@@ -15,6 +16,7 @@ from din_hw.methods.compact.bitsets import Floats, Indices
 from din_hw.methods.compact.heads import TableHead, VoteHead
 from din_hw.methods.compact.input_tests import InputTestPool
 from din_hw.methods.compact.lut_graph import LutGraph
+from din_hw.methods.compact.sum_head import Levels, SumHead
 from din_hw.methods.compact.teacher_rows import TeacherRows
 from din_hw.model.budget import Oracle
 from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities, class_scores, softmax_scale
@@ -23,7 +25,7 @@ from din_hw.model.calibration import ScoreSoftmax, SymbolProbabilities, class_sc
 @dataclass(frozen=True)
 class CompactFit:
     design: Design
-    reference: SymbolProbabilities | ScoreSoftmax
+    reference: SymbolProbabilities | ScoreSoftmax | None
     estimated_luts: int
     teacher: Oracle | None = None
 
@@ -40,8 +42,12 @@ class _Cells:
     def add(self, cell: Cell) -> str:
         return self._cells.setdefault(cell.name, cell).name
 
+    @property
+    def made(self) -> tuple[Cell, ...]:
+        return tuple(self._cells.values())
+
     def design(self, classes: tuple[str, ...]) -> Design:
-        return Design(layout=self._pool.layout, classes=classes, cells=tuple(self._cells.values()))
+        return Design(layout=self._pool.layout, classes=classes, cells=self.made)
 
     def node(self, name: str, inputs: list[str], table: list[int], n_out: int = 2) -> str:
         if len(inputs) > 1:
@@ -49,10 +55,13 @@ class _Cells:
         node = HardNode(name=f"node_{name}", inputs=(inputs[0],), n_out=n_out, table=tuple(table))
         return self.add(node)
 
+    def constant(self, bit: int) -> str:
+        return self.node(f"always_{bit}", [self.add(NOTHING)], [bit])
+
     def output(self, index: int) -> str:
         signal, inverted = self._graph.taps[index]
         if not signal:
-            return self.node(f"always_{int(inverted)}", [self.add(NOTHING)], [int(inverted)])
+            return self.constant(int(inverted))
         if inverted == (signal in self._inverted_signals):
             return self.bit(signal)
         return self.node(f"{signal}_not", [self.bit(signal)], [1, 0])
@@ -81,12 +90,18 @@ class Emitter:
     """The index in `samples.classes` of each of the teacher's classes."""
     weights: Floats
     """Of the samples."""
+    even_odds: float = 0.0
+    """For a score, the teacher's log odds at which both answers are as good."""
+    output_bits: int | None = None
 
     def fit(self, network: Candidate | None) -> CompactFit:
+        if levels := self.teacher_rows.levels:
+            return self._sum_head(network, levels)
         if network is None:
             return self._constant()
         if isinstance(network.head, VoteHead):
             return self._vote_head(network, network.head)
+        assert isinstance(network.head, TableHead)
         return self._table_head(network.graph, network.head)
 
     def _constant(self) -> CompactFit:
@@ -174,6 +189,53 @@ class Emitter:
         rows[:, present] = expit(scale * np.outer(leads, [-1, 1]))
         reference = SymbolProbabilities(cell=counts[0], rows=tuple(map(tuple, rows.tolist())))
         return CompactFit(design, reference, luts)
+
+    def _sum_head(self, network: Candidate | None, levels: Levels) -> CompactFit:
+        teacher_rows, samples = self.teacher_rows, self.samples
+        if network is None or not any(signal for signal, _ in network.graph.taps):
+            level = levels.centres[teacher_rows.labels].mean()
+            made: tuple[Cell, ...] = (
+                NOTHING,
+                HardNode(name="node_sum", inputs=(NOTHING.name,), n_out=2, table=(0,)),
+            )
+            bias, scale, threshold, luts = level, levels.spread, float(level < self.even_odds), 0
+        else:
+            head = network.head
+            assert isinstance(head, SumHead)
+            rows = score(teacher_rows, network.graph, head.loss())
+            made, constant = self._terms(network.graph, head)
+            bias, scale = head.line(rows)
+            bias, threshold = (
+                bias + scale * constant,
+                head.threshold(rows, self.even_odds) - constant,
+            )
+            luts = count_luts(teacher_rows, network)
+        if levels.is_score:
+            highest = alphabets_of(made)[made[-1].name] - 1
+            design = with_score(
+                samples.layout, samples.classes, made, int(np.clip(np.ceil(threshold), 0, highest))
+            )
+        else:
+            design = with_value(samples.layout, made, scale, bias, self.output_bits)
+        return CompactFit(design, None, luts)
+
+    def _terms(self, graph: LutGraph, head: SumHead) -> tuple[tuple[Cell, ...], int]:
+        """The cells up to the sum, and the part of it that never changes, which they leave out."""
+        cells = _Cells(
+            self.teacher_rows.pool, graph, graph.flippable(self.teacher_rows.pool.prices)
+        )
+        terms = []
+        for term, places in enumerate(np.arange(len(graph.taps)).reshape(-1, head.bits).tolist()):
+            while places and not graph.taps[places[-1]][0]:
+                places.pop()
+            bits = tuple(cells.output(p) if graph.taps[p][0] else cells.constant(0) for p in places)
+            if len(bits) > 1:
+                bits = (cells.add(Mixer(name=f"mixer_term_{term}", inputs=bits)),)
+            terms += bits
+        if len(terms) > 1:
+            cells.add(Adder(name="adder_0", inputs=tuple(terms)))
+        ones = [not signal and inverted for signal, inverted in graph.taps]
+        return cells.made, int(head.output_weights @ ones)
 
     def _best_scale(self, scores: Floats) -> float:
         truth = self.samples.labels[:, None] == self.present

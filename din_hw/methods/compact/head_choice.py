@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import joblib
 import numpy as np
@@ -10,6 +11,7 @@ from din_hw.base import progress
 from din_hw.design.layout import bits_for
 from din_hw.methods.compact.anneal import Candidate, Run, first_network, most_depth
 from din_hw.methods.compact.heads import Head, TableHead, VoteHead
+from din_hw.methods.compact.sum_head import Levels, SumHead
 from din_hw.methods.compact.teacher_rows import TeacherRows
 from din_hw.methods.compact.wiring import OUT_OF_REACH
 from din_hw.model.budget import Fabric
@@ -19,6 +21,8 @@ _REHEAT = 0.1
 _CLOSE = 1.15  # a runner-up's objective, over the winner's
 _MOST_LUTS_FOR_TWO_RUNS = 1024  # larger networks differ too little from run to run
 _PROGRESS_STEPS = 50
+# The bits of a term, and the network's LUTs for each of them: for a value, and for a score.
+_SUM_SHAPES = {False: [(3, 3), (4, 2), (4, 4), (5, 4)], True: [(2, 2), (2, 4), (3, 2), (3, 4)]}
 
 
 def candidate_heads(classes: int, budget: int, fabric: Fabric) -> Sequence[Head]:
@@ -42,7 +46,20 @@ def candidate_heads(classes: int, budget: int, fabric: Fabric) -> Sequence[Head]
     if heads or fitting:
         return [*heads, *fitting[-3:]][-4:]
     smaller = [TableHead(classes, bits, fabric) for bits in reversed(range(1, sizes[-1]))]
-    return [head for head in smaller if head.price <= budget and _is_in_time(head)][:3]
+    return [head for head in smaller if head.price <= budget and _is_in_time(head)][:4]
+
+
+def sum_heads(levels: Levels, budget: int, fabric: Fabric) -> Sequence[Head]:
+    """The same for a score or a value: many short terms, or a few long ones."""
+    heads: list[Head] = []
+    for bits, luts_per_output in _SUM_SHAPES[levels.is_score]:
+        sizes = range(budget // (bits * luts_per_output), 1, -1)
+        shapes = (SumHead(levels, terms, bits, fabric) for terms in sizes)
+        fitting = (h for h in shapes if h.price + luts_per_output * len(h.groups) <= budget)
+        heads += islice(filter(_is_in_time, fitting), 1)
+    plain = (SumHead(levels, 1, bits, fabric) for bits in range(min(budget, 5), 0, -1))
+    heads += [head for head in plain if head.price <= budget and _is_in_time(head)]
+    return heads[:4]
 
 
 def _is_in_time(head: Head) -> bool:

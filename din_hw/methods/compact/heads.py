@@ -7,12 +7,12 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from din_hw.design.layout import bits_for
-from din_hw.design.timing import ADDER_DEPTH, match_depth, table_depth
+from din_hw.design.timing import ADDER_DEPTH, USUAL_DEPTH, match_depth, table_depth
 from din_hw.methods.compact.bitsets import Floats, Indices
-from din_hw.methods.compact.loss import CURVE_STEPS, Loss, RowScores
+from din_hw.methods.compact.loss import CURVE_STEPS, NO_CURVE, Loss, RowScores
+from din_hw.methods.compact.sum_head import SumHead
 from din_hw.model.budget import LUT4S, Fabric
 
-_NO_CURVE = np.zeros(1)
 # By the inputs of a LUT. For one output bit of a table, by its input bits:
 _TABLE_LUTS = {4: {5: 4, 6: 10, 7: 20, 8: 40, 9: 80}, 6: {7: 2, 8: 4, 9: 9}}
 # To pass on the higher of two counts, by their bits:
@@ -96,7 +96,7 @@ class TableHead:
         hardness = _hardness(progress)
         sharpened = (counts / counts.max(axis=0)) ** (1 / (1 - hardness))
         table = _soft_error(sharpened / sharpened.sum(axis=0), hardness)
-        return Loss(self.groups, self.output_weights, table, _NO_CURVE)
+        return Loss(self.groups, self.output_weights, table, NO_CURVE)
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class VoteHead:
         if level == 1 or not self.fabric.prices_registers:
             return max(2, level)
         # A carry enters and leaves its chain through a logic cell, and waits in flip-flops.
-        levels_per_stage = max(1, (self.fabric.luts_per_stage or 6) // ADDER_DEPTH)
+        levels_per_stage = max(1, (self.fabric.luts_per_stage or USUAL_DEPTH) // ADDER_DEPTH)
         return level + 2 + (level - 1) // levels_per_stage
 
     @property
@@ -168,10 +168,10 @@ class VoteHead:
         leads = np.arange(self.votes + 1) - self.votes / 2
         if self.classes == 2:
             table = _soft_error(expit(scale * np.outer([-1, 1], leads)), hardness)
-            return Loss(self.groups, self.output_weights, table, _NO_CURVE)
+            return Loss(self.groups, self.output_weights, table, NO_CURVE)
         ties = np.array([[-0.5], [0], [0.5]]) * hardness
         curve = _soft_error(((np.arange(CURVE_STEPS + 1) + 0.5) / CURVE_STEPS) ** 2, hardness)
         return Loss(self.groups, self.output_weights, np.exp(scale * (leads + ties)), curve)
 
 
-Head = TableHead | VoteHead
+Head = TableHead | VoteHead | SumHead

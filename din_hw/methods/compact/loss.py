@@ -24,6 +24,7 @@ from din_hw.methods.compact.bitsets import (
 Scores = NDArray[np.int16]
 
 CURVE_STEPS = 2048
+NO_CURVE = np.zeros(1)
 
 
 class Loss(NamedTuple):

@@ -7,7 +7,13 @@ import numpy as np
 from din_hw.base.errors import CheckError
 from din_hw.methods.compact.anneal import ENDING, Candidate, Run, count_luts, error
 from din_hw.methods.compact.emit import CompactFit, Emitter
-from din_hw.methods.compact.head_choice import candidate_heads, finish, long_search, try_heads
+from din_hw.methods.compact.head_choice import (
+    candidate_heads,
+    finish,
+    long_search,
+    sum_heads,
+    try_heads,
+)
 from din_hw.methods.compact.teacher_rows import TeacherRows
 from din_hw.model.budget import Fabric, Meter
 
@@ -55,7 +61,10 @@ class Search:
         return self.meter.excess(self._fit(network).design) if self.meter else None
 
     def _afresh(self, budget: int, calibrates: bool = False) -> Candidate | None:
-        heads = candidate_heads(self.teacher_rows.classes, budget, self._fabric)
+        if levels := self.teacher_rows.levels:
+            heads = sum_heads(levels, budget, self._fabric)
+        else:
+            heads = candidate_heads(self.teacher_rows.classes, budget, self._fabric)
         if not heads:
             return None
         trials = try_heads(self.teacher_rows, heads, budget, self.work, self.rng)

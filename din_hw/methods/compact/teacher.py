@@ -11,9 +11,14 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+)
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -38,6 +43,7 @@ _INTERRUPTED = "Training interrupted by user"
 class Teacher:
     classes: int
     probabilities: Oracle
+    """Or, in one column, the value."""
     importances: Floats
     """Of the fields; they sum to 1, unless no field varies."""
 
@@ -64,8 +70,12 @@ def adopt_teacher(samples: Samples, oracle: Oracle, rng: np.random.Generator) ->
 
 
 def _train(samples: Samples, seed: int, compares: bool) -> Teacher:
+    mean, spread = 0.0, 1.0
+    if samples.values is not None:
+        mean, spread = float(samples.values.mean()), float(samples.values.std()) or 1.0
+        samples = replace(samples, values=(samples.values - mean) / spread)
     forest = _fit(_forest(samples, 1, seed), samples)
-    classes, importances = len(samples.classes), forest[-1].feature_importances_
+    classes, importances = _columns(samples), forest[-1].feature_importances_
     members = [(1.0, forest)]
     if compares and len(samples) >= _FEWEST_TO_COMPARE and importances.any():
         trial = np.sort(np.random.default_rng(seed).permutation(len(samples))[:_MOST_TO_COMPARE])
@@ -74,13 +84,18 @@ def _train(samples: Samples, seed: int, compares: bool) -> Teacher:
         members = [(share, m if m is forest else _fit(m, samples)) for share, m in models if share]
 
     def probabilities(codes: Codes) -> Floats:
-        return np.sum([share * _predict(model, codes, classes) for share, model in members], axis=0)
+        votes = [share * _predict(model, codes, classes) for share, model in members]
+        return mean + spread * np.sum(votes, axis=0)
 
     return Teacher(classes, probabilities, importances)
 
 
 def _fit(model: Pipeline, samples: Samples) -> Pipeline:
-    return model.fit(samples.codes, samples.labels)
+    return model.fit(samples.codes, samples.labels if samples.values is None else samples.values)
+
+
+def _columns(samples: Samples) -> int:
+    return len(samples.classes) if samples.values is None else 1
 
 
 def _coded(coding: Callable[[Codes], Any], model: Any) -> Pipeline:
@@ -96,26 +111,28 @@ def _centred(samples: Samples, model: Any) -> Pipeline:
 def _rivals(samples: Samples, importances: Floats, seed: int) -> list[Any]:
     """The untrained members other than the first forest, each sized for the table."""
     rows, fields = samples.codes.shape
-    classes = len(samples.classes)
+    classes = _columns(samples)
+    perceptron_kind = MLPClassifier if samples.values is None else MLPRegressor
+    boosting = HistGradientBoostingClassifier if classes > 1 else HistGradientBoostingRegressor
     coding = RankCoding.of(samples, importances)
     batch = int(np.clip(rows // 8, 16, 128))
-    perceptron = MLPClassifier(
-        (int(np.clip(rows // 16, 32, 256)),),
+    perceptron = perceptron_kind(
+        hidden_layer_sizes=(int(np.clip(rows // 16, 32, 256)),),
         alpha=min(0.3, 30 / rows) * batch / 128,
         batch_size=batch,
         learning_rate_init=float(np.clip(0.2 / rows**0.5, 0.001, 0.01)),
         max_iter=int(np.clip(300_000 // rows, 15, 40)),
         random_state=seed,
     )
-    smooth = MLPClassifier(
-        (128,),
+    smooth = perceptron_kind(
+        hidden_layer_sizes=(128,),
         alpha=min(0.3, 64 / rows),
         batch_size=min(64, rows),
         learning_rate_init=0.003,
         max_iter=int(np.clip(min(150_000 // rows, rows // 4), 8, 150)),
         random_state=seed,
     )
-    boosted = HistGradientBoostingClassifier(
+    boosted = boosting(
         learning_rate=0.15,
         max_iter=int(np.clip(min(rows // 10, 400 // classes), 20, 160)),
         max_leaf_nodes=int(np.clip(rows // 100, 4, 31)),
@@ -136,10 +153,11 @@ def _rivals(samples: Samples, importances: Floats, seed: int) -> list[Any]:
 def _forest(samples: Samples, leaf_rows: int, seed: int) -> Pipeline:
     rows, fields = samples.codes.shape
     trees = int(np.clip(rows // 5, 16, 64))
-    crowding = rows * len(samples.classes) * trees // (4 * _MOST_LEAF_ENTRIES)
+    crowding = rows * _columns(samples) * trees // (4 * _MOST_LEAF_ENTRIES)
     # Large leaves are for noisy labels, where a split on the wrong field costs the most.
     tried = min(0.3, 16 / fields) if leaf_rows == 1 else min(1.0, 100_000 / rows / fields)
-    forest = ExtraTreesClassifier(
+    kind = ExtraTreesClassifier if samples.values is None else ExtraTreesRegressor
+    forest = kind(
         trees,
         max_features=max(fields**-0.5, tried),
         min_samples_leaf=leaf_rows + crowding,
@@ -150,7 +168,7 @@ def _forest(samples: Samples, leaf_rows: int, seed: int) -> Pipeline:
 
 def _best_shares(samples: Samples, seed: int) -> Floats:
     """The members' shares, in quarters, that give the least squared error on held-out rows."""
-    classes, turns = len(samples.classes), -(-_HELD_OUT_ENOUGH * _FOLDS // len(samples))
+    classes, turns = _columns(samples), -(-_HELD_OUT_ENOUGH * _FOLDS // len(samples))
     misses = []
     for parts in folds(samples, _FOLDS, np.random.default_rng(seed))[:turns]:
         taught, held = map(samples.take, parts)
@@ -159,7 +177,7 @@ def _best_shares(samples: Samples, seed: int) -> Floats:
             return np.ones(1)
         others = _rivals(taught, forest[-1].feature_importances_, seed)
         models = [forest, *(_fit(model, taught) for model in others)]
-        truth = np.eye(classes)[held.labels]
+        truth = np.eye(classes)[held.labels] if held.values is None else held.values[:, None]
         misses.append([(_predict(m, held.codes, classes) - truth).ravel() for m in models])
     if not misses:
         return np.ones(1)
@@ -173,6 +191,8 @@ def _best_shares(samples: Samples, seed: int) -> Floats:
 
 
 def _predict(model: Any, codes: Codes, classes: int) -> Floats:
+    if classes == 1:
+        return np.asarray(model.predict(codes))[:, None]
     probabilities = np.zeros((len(codes), classes))
     probabilities[:, model.classes_] = model.predict_proba(codes)
     return probabilities

@@ -12,13 +12,16 @@ from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices
 from din_hw.methods.compact.input_tests import InputTestPool
 from din_hw.methods.compact.out_of_range import find_extensions
 from din_hw.methods.compact.ranks import Points, RankCoding
+from din_hw.methods.compact.sum_head import Levels
 from din_hw.methods.compact.teacher import Teacher
+from din_hw.model.settings import CompactSettings
 
 _NEIGHBOURS = 16
 _NEIGHBOURHOOD = 8192  # rows among which neighbours are sought, to keep the time linear
 _CHUNK_CELLS = 1 << 21
 _REAL_SHARE = 0.05  # besides each training row once
 _JITTER = 0.7  # of the distance between a row and its partner
+_LEAST_GAIN = 0.005  # training rows, for a LUT
 _PARTNERS = 3
 _ALONG_SHARE = 0.5
 _ALONG_STEP = 0.5
@@ -37,6 +40,8 @@ class TeacherRows:
     """How much more probable the label is than the next best answer."""
     least_lut_price: float
     """The least fall in the error for which a LUT is spent."""
+    levels: Levels | None = None
+    """What the labels stand for, in a score or a value."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -49,7 +54,7 @@ def make_teacher_rows(
     class_weights: Floats,
     words: int,
     rng: np.random.Generator,
-    reads_raw_bits: bool = True,
+    settings: CompactSettings,
 ) -> TeacherRows:
     """Each class is drawn as often as its weight asks."""
     count = words * WORD
@@ -61,7 +66,14 @@ def make_teacher_rows(
     is_real[np.unique(origins, return_index=True)[1]] = True
     neighbours = _neighbours(RankCoding.of(samples, teacher.importances)(samples.codes), rng)
     known = teacher.probabilities(samples.codes)
-    extensions = find_extensions(samples, teacher.importances) if reads_raw_bits else []
+    levels = (
+        Levels.of(_weighted(known, class_weights))
+        if settings.score or settings.regression
+        else None
+    )
+    extensions = (
+        find_extensions(samples, teacher.importances) if not settings.thresholds_only else []
+    )
 
     by_test = np.empty((len(pool), words), np.int64)
     labels, weights = np.empty(count, np.int64), np.empty(count)
@@ -78,17 +90,29 @@ def make_teacher_rows(
             for extension in extensions:
                 extension.stretch(blends, rng)
             codes[made_up], gains[made_up] = blends, teacher.probabilities(blends)
-        gains *= class_weights
-        gains /= gains.sum(axis=1, keepdims=True)
-        runner_up, best = np.partition(gains, -2, axis=1)[:, -2:].T
-        labels[part], weights[part] = gains.argmax(axis=1), best - runner_up
-        teacher_error += (1 - best).sum() / count
+        gains = _weighted(gains, class_weights)
+        if levels:
+            labels[part], weights[part] = levels.labels(gains), 1
+        else:
+            runner_up, best = np.partition(gains, -2, axis=1)[:, -2:].T
+            labels[part], weights[part] = gains.argmax(axis=1), best - runner_up
+            teacher_error += (1 - best).sum() / count
         by_test[:, start // WORD : (start + step) // WORD] = pool.values(codes)
     by_row = np.empty((count, len(pool) // WORD), np.int64)
     bitsets.transpose(by_test, by_row, 0, len(pool) // WORD)
     # A LUT must put right a fraction of a training row, and more where the teacher is unsure.
-    least_lut_price = (0.03 + teacher_error / 2) / len(samples)
-    return TeacherRows(pool, teacher.classes, by_test, by_row, labels, weights, least_lut_price)
+    least_lut_price = (_LEAST_GAIN + teacher_error**2) / len(samples)
+    return TeacherRows(
+        pool, teacher.classes, by_test, by_row, labels, weights, least_lut_price, levels
+    )
+
+
+def _weighted(answers: Floats, class_weights: Floats) -> Floats:
+    """The probabilities that the classes would have at their weights. A value stays as it is."""
+    if answers.shape[1] == 1:
+        return answers
+    gains = answers * class_weights
+    return gains / gains.sum(axis=1, keepdims=True)
 
 
 def _neighbours(points: Points, rng: np.random.Generator) -> Indices:

@@ -42,12 +42,18 @@ def train_compact(
     present = np.flatnonzero(counts)
     class_weights = 1 / np.maximum(counts, 1) if settings.class_weight else np.ones(len(counts))
     weights = class_weights[samples.labels]
-    weights /= weights.mean()
+    # A ranking depends on both classes alike, however rare one is.
+    drawn = 1 / counts if settings.score else class_weights
+    even_odds = (
+        float(np.log(drawn[1] / drawn[0] * class_weights[0] / class_weights[1]))
+        if settings.score
+        else 0
+    )
     # More LUTs than this could only learn the rows by heart.
     useful = 32 + 8 * len(present) + len(samples) * min(len(samples), 500) // 500
     budget, fabric = min(settings.area, useful), meter.fabric() if meter else LUT4S
 
-    taught, class_weights = _taught(samples, present, class_weights[present], rng)
+    taught, drawn = _taught(samples, present, drawn[present], rng)
     # Sums over several threads would round differently on each machine.
     with threadpool_limits(1), progress.step("Training the teacher"):
         if oracle:
@@ -57,26 +63,24 @@ def train_compact(
         pool = choose_input_tests(taught, teacher.importances, fabric, settings.thresholds_only)
         words = words_for(effort.teacher_rows(taught, budget))
         teacher_rows = make_teacher_rows(
-            taught,
-            teacher,
-            pool.within(fabric),
-            class_weights,
-            words,
-            rng,
-            not settings.thresholds_only,
+            taught, teacher, pool.within(fabric), drawn, words, rng, settings
         )
-    emitter = Emitter(teacher_rows, samples, present, weights)
+    emitter = Emitter(
+        teacher_rows, samples, present, weights / weights.mean(), even_odds, settings.output_bits
+    )
     work = effort.work(samples, budget)
     search = Search(teacher_rows, emitter, meter, work, effort.is_thorough, rng)
     network, fit = search.run(settings.area, useful)
     is_tight = budget == settings.area and (
         network is None or network.lut_price > teacher_rows.least_lut_price
     )
-    if not (is_tight and _warn_of_budget(teacher_rows, network, settings)):
+    if (
+        not (is_tight and _warn_of_budget(teacher_rows, network, settings))
+        and not teacher_rows.levels
+    ):
         _warn_of_silent_classes(samples, fit.design, settings)
-    return replace(
-        fit, teacher=lambda codes: teacher.probabilities(codes) @ np.eye(len(counts))[present]
-    )
+    columns = np.eye(1) if settings.regression else np.eye(len(counts))[present]
+    return replace(fit, teacher=lambda codes: teacher.probabilities(codes) @ columns)
 
 
 def _taught(
@@ -104,9 +108,8 @@ def _warn_of_budget(
     teacher_rows: TeacherRows, network: Candidate | None, settings: CompactSettings
 ) -> bool:
     """Warns, and returns True, if the network misses most of what there is to learn."""
-    gains = np.bincount(teacher_rows.labels, teacher_rows.weights) / len(teacher_rows)
-    attainable = gains.sum() - gains.max()  # what the teacher gains over the best constant answer
-    missed = min(attainable, error(teacher_rows, network)) if network else attainable
+    attainable = error(teacher_rows, None)  # what the teacher gains over the best constant answer
+    missed = min(attainable, error(teacher_rows, network))
     if missed <= max(attainable / 2, 0.01):
         return False
     option, unit = _area_option(settings)
