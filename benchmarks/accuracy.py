@@ -1,6 +1,6 @@
-"""Accuracy per LUT: the compact method and its peers, through one synthesis flow.
+"""Accuracy per logic cell or LUT: the compact method and its peers, through one synthesis flow.
 
-    python benchmarks/accuracy.py FOLDER --out RESULTS
+    python benchmarks/accuracy.py FOLDER --unit cells --out RESULTS
 
 FOLDER holds NAME.train.csv.gz and NAME.test.csv.gz for each set, with the class in the last
 column. Each finished point is added to RESULTS/points.jsonl, and a second run skips those.
@@ -31,7 +31,8 @@ from rtl_gen.synthesis import synthesise_core, synthesise_verilog
 from sim.verification import verify
 
 DEVICE = "hx8k"
-VERIFIED_BUDGET = 128
+BUDGETS = {"cells": [64, 256, 1024], "luts": [32, 128, 512]}  # the middle one's cores are verified
+TREE_BITS = (6, 10)  # of each field, from the top
 TREE_LEAVES = (8, 12, 16, 24, 32, 48, 64, 128, 256)
 CONIFER_SHAPES = ((3, 1), (3, 2), (3, 3), (7, 3), (15, 3))  # rounds and depth
 
@@ -72,24 +73,29 @@ def run_din_hw(*arguments: object) -> Facts:
     }
 
 
-def compact_point(data: DataSet, budget: int, out: Path) -> Facts:
-    path = out / f"{data.name}-{budget}.json"
-    facts = run_din_hw("train", data.file("train"), "--max-luts", budget, "-o", path)
+def compact_point(data: DataSet, budget: int, options: argparse.Namespace) -> Facts:
+    flags = [f"--max-{options.unit}", str(budget), *options.flags.split()]
+    path = options.out / f"{data.name}{''.join(flags)}.json"
+    facts = run_din_hw("train", data.file("train"), *flags, "-o", path)
     model, (_, test) = Model.load(path), data.parts
     core = Core(model.design, interface="plain")
-    facts |= asdict(synthesise_core(core, DEVICE))
+    facts |= asdict(synthesise_core(core, model.settings.part, route=options.route))
     facts["latency"] = core.plan.latency
     facts["accuracy"] = float(np.mean(model.simulate(test.codes) == test.labels))
-    if budget == VERIFIED_BUDGET:
+    if budget == BUDGETS[options.unit][1] and options.verify:
         facts["verified"] = verify(model, data.file("test")).passed
     return facts
 
 
 def peer_point(data: DataSet, make: Callable[[Samples], accuracy_peers.Peer], route: bool) -> Facts:
-    training, test = data.parts
-    peer = make(training)
+    peer = make(data.parts[0])
     area = synthesise_verilog(peer.verilog, peer.top, "clk", DEVICE, route=route)
-    return asdict(area) | {"accuracy": float(np.mean(peer.predict(test.codes) == test.labels))}
+    return asdict(area) | {"accuracy": accuracy_of(peer, data)}
+
+
+def accuracy_of(peer: accuracy_peers.Peer, data: DataSet) -> float:
+    _, test = data.parts
+    return float(np.mean(peer.predict(test.codes) == test.labels))
 
 
 def points(
@@ -98,12 +104,18 @@ def points(
     """Each point's system and settings, and how to measure it."""
     peer = partial(peer_point, data, route=options.route_peers)
     if "compact" in options.systems:
-        for budget in options.budgets:
-            yield "compact", str(budget), partial(compact_point, data, budget, options.out)
+        for budget in options.budgets or BUDGETS[options.unit]:
+            system = f"compact {options.flags}".strip()
+            yield system, str(budget), partial(compact_point, data, budget, options)
     if "tree" in options.systems:
-        for leaves in TREE_LEAVES:
-            make = partial(accuracy_peers.decision_tree, leaves=leaves)
-            yield "tree", f"{leaves} leaves", partial(peer, make)
+        for bits in TREE_BITS:
+            best = 0.0
+            for leaves in TREE_LEAVES:
+                make = partial(accuracy_peers.decision_tree, leaves=leaves, bits=bits)
+                # A larger tree that is no more accurate is never the best in a budget.
+                if (reached := accuracy_of(make(data.parts[0]), data)) > best:
+                    best = reached
+                    yield "tree", f"{leaves} leaves {bits} bits", partial(peer, make)
     if "conifer" in options.systems:
         for rounds, depth in CONIFER_SHAPES:
             make = partial(accuracy_peers.conifer_ensemble, rounds=rounds, depth=depth)
@@ -120,10 +132,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path, required=True, help="a folder for models and results")
     parser.add_argument("--sets", nargs="+", help="default: every set in the folder")
-    parser.add_argument("--budgets", nargs="+", type=int, default=[32, 128, 512])
+    parser.add_argument("--unit", choices=BUDGETS, default="luts")
+    parser.add_argument("--budgets", nargs="+", type=int)
+    parser.add_argument("--flags", default="", help="for train, as in --flags=--thresholds-only")
+    parser.add_argument("--no-route", dest="route", action="store_false", help="skip our Fmax")
+    parser.add_argument("--no-verify", dest="verify", action="store_false")
     systems = ["compact", "tree", "conifer"]
     parser.add_argument("--systems", nargs="+", choices=systems, default=systems[:2])
-    parser.add_argument("--configs", nargs="+", help="only these of the peers', as in '8 leaves'")
+    parser.add_argument("--configs", nargs="+", help="of the peers', as in '8 leaves 6 bits'")
     parser.add_argument("--route-peers", action="store_true", help="get the peers' Fmax too")
     options = parser.parse_args()
     files = sorted(options.folder.glob("*.train.csv.gz"))
@@ -132,8 +148,8 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     for name in options.sets or [file.name.removesuffix(".train.csv.gz") for file in files]:
         for system, config, measure in points(DataSet(options.folder, name), options):
-            point = {"set": name, "system": system, "config": config}
-            is_wanted = system == "compact" or config in (options.configs or [config])
+            point = {"set": name, "system": system, "config": config, "unit": options.unit}
+            is_wanted = system.startswith("compact") or config in (options.configs or [config])
             if is_wanted and not any(
                 point.items() <= done.items() for done in read_points(options.out)
             ):

@@ -33,24 +33,33 @@ class Peer:
     predict: Callable[[Codes], np.ndarray]
 
 
-def decision_tree(samples: Samples, leaves: int) -> Peer:
-    """scikit-learn's tree as one expression, with a register at its output and no pipeline."""
+def decision_tree(samples: Samples, leaves: int, bits: int) -> Peer:
+    """scikit-learn's tree on each field's top `bits`, as one expression with no pipeline."""
+    dropped = np.array([max(0, field.width - bits) for field in samples.layout.fields])
+    codes = samples.codes >> dropped
     model = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
-    tree = model.fit(samples.codes, samples.labels).tree_
-    bits = bits_for(len(samples.classes))
+    tree, width = model.fit(codes, samples.labels).tree_, bits_for(len(samples.classes))
+    # Each cut moves to the roundest number that parts the same rows, which costs the least logic.
+    for node, rows in enumerate(model.decision_path(codes).T.tolil().rows):
+        if tree.children_left[node] >= 0:
+            column = codes[rows, tree.feature[node]]
+            is_low = column <= tree.threshold[node]
+            low, high = int(column[is_low].max()), int(column[~is_low].min())
+            zeros = (low ^ high).bit_length() - 1 if low ^ high >= 0 else bits
+            tree.threshold[node] = (high >> zeros << zeros) - 0.5
 
     def answer(node: int) -> str:
         if tree.children_left[node] < 0:
-            return f"{bits}'d{model.classes_[tree.value[node].argmax()]}"
-        edge = int(np.floor(tree.threshold[node])) + 1
+            return f"{width}'d{model.classes_[tree.value[node].argmax()]}"
+        edge = int(tree.threshold[node] + 0.5) << int(dropped[tree.feature[node]])
         low, high = answer(tree.children_left[node]), answer(tree.children_right[node])
         return f"({_reached(samples.layout, tree.feature[node], edge)} ? {high} : {low})"
 
     verilog = (
         f"module tree(input clk, input [{samples.layout.width - 1}:0] x,"
-        f" output reg [{bits - 1}:0] y);\n  always @(posedge clk) y <= {answer(0)};\nendmodule\n"
+        f" output reg [{width - 1}:0] y);\n  always @(posedge clk) y <= {answer(0)};\nendmodule\n"
     )
-    return Peer(verilog, "tree", model.predict)
+    return Peer(verilog, "tree", lambda codes: model.predict(codes >> dropped))
 
 
 def _reached(layout: Layout, index: int, edge: int) -> str:

@@ -2,8 +2,8 @@
 
     python benchmarks/accuracy_report.py RESULTS --recorded peers.csv --plot accuracy.png
 
-The optional file of recorded figures has the columns set, system, config, accuracy, lut4, carry
-and ff. Its systems are shown apart from those measured here, and marked "recorded".
+The optional file of recorded figures has the columns set, system, config, accuracy, lut4 and
+perhaps carry. Its systems are shown apart from those measured here, and marked "recorded".
 """
 
 import argparse
@@ -14,19 +14,25 @@ from accuracy import read_points
 from matplotlib.figure import Figure
 
 RECORDED_PEERS = ("tree", "conifer", "TreeLUT")
+UNITS = {"cells": "logic cells", "luts": "LUTs"}
 HARDWARE = ("LUT4s", "Carries", "FFs", "Logic cells", "MHz")
 COLOURS = {"compact": "#c2410c", "tree": "#15803d", "conifer": "#1d4ed8", "TreeLUT": "#7e22ce"}
 
 
 def load(out: Path, recorded: Path | None) -> pd.DataFrame:
     points = pd.DataFrame(read_points(out))
+    unit = points["unit"].iloc[0]
     if recorded:
         names = {"lut4": "luts", "carry": "carry_cells", "ff": "flip_flops"}
         quoted = pd.read_csv(recorded).rename(columns=names)
         quoted = quoted[quoted["system"].isin(RECORDED_PEERS) & quoted["set"].isin(points["set"])]
         points = pd.concat([points, quoted.assign(system=quoted["system"] + ", recorded")])
     cost = points[["luts", "carry_cells"]].max(axis=1)
-    return points.assign(cost=cost, accuracy=100 * points["accuracy"]).reset_index(drop=True)
+    if unit == "cells":  # a recorded peer has no pipeline, so its LUTs stand for its cells
+        cost = points["logic_cells"].fillna(cost)
+    return points.assign(
+        cost=cost, unit=UNITS[unit], accuracy=100 * points["accuracy"]
+    ).reset_index(drop=True)
 
 
 def markdown(rows: list[list[object]]) -> str:
@@ -56,7 +62,9 @@ def means_table(ours: pd.DataFrame, peers: pd.DataFrame) -> str:
         columns.append(by_set.mean(skipna=False))
     means = pd.concat(columns, axis=1).dropna(how="all").sort_values(len(budgets) - 1)[::-1]
     rows = [[system, *map(figure, row)] for system, row in means.iterrows()]
-    return markdown([["System", *(f"{budget} LUTs" for budget in budgets)], *rows])
+    return markdown(
+        [["System", *(f"{budget:,} {ours['unit'].iloc[0]}" for budget in budgets)], *rows]
+    )
 
 
 def cores_table(ours: pd.DataFrame, peers: pd.DataFrame) -> str:
@@ -99,7 +107,7 @@ def plot(points: pd.DataFrame, path: Path) -> None:
             (lines[system],) = panel.plot(
                 shown["cost"], shown["accuracy"], style, color=colour, ms=size, zorder=2 + is_ours
             )
-        panel.set(title=name, xscale="log", xlabel="LUT4s, or carry cells if more", xlim=(4, 2048))
+        panel.set(title=name, xscale="log", xlabel=rows["unit"].iloc[0], xlim=(4, 2048))
         panel.set_xticks([8, 32, 128, 512, 2048], ["8", "32", "128", "512", "2,048"])
         panel.minorticks_off()
         panel.grid(alpha=0.3)
@@ -120,14 +128,16 @@ def main() -> None:
     if not any(point["system"] == "compact" for point in read_points(options.out)):
         parser.error(f"{options.out} holds no compact point: run accuracy.py first")
     points = load(options.out, options.recorded)
-    ours, peers = points[points["system"] == "compact"], points[points["system"] != "compact"]
-    ours = ours.assign(budget=ours["config"].astype(int))
-    print(means_table(ours, peers), cores_table(ours, peers), peers_table(peers), sep="\n")
+    is_ours = points["system"].str.startswith("compact")
+    variants, peers = points[is_ours], points[~is_ours]
+    variants = variants.assign(budget=variants["config"].astype(int))
+    ours = variants[variants["system"] == "compact"]
+    print(means_table(variants, peers), cores_table(ours, peers), peers_table(peers), sep="\n")
     if "verified" in ours:
         print(f"Passed verify: {ours['verified'].eq(True).sum()} of {ours['verified'].count()}")
     print(f"Most memory: {ours['peak_mb'].max():,.0f} MB; longest: {ours['seconds'].max():.0f} s")
     if options.plot:
-        plot(points, options.plot)
+        plot(pd.concat([ours, peers]), options.plot)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def script(monkeypatch):
 
 def test_the_decision_trees_verilog_answers_as_the_tree_does(script, tmp_path):
     samples = samples_of(plants())
-    peer = script("accuracy_peers").decision_tree(samples, 16)
+    peer = script("accuracy_peers").decision_tree(samples, 16, bits=6)
     codes = random_codes(samples.layout, 30)
     codes[:15] = samples.codes[:15]
     (tmp_path / "tree.v").write_text(peer.verilog)
@@ -46,7 +46,7 @@ def test_the_benchmark_resumes_and_reports(script, tmp_path):
         command = [sys.executable, BENCHMARKS / name, *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
-    arguments = (tmp_path, "--out", out, "--budgets", "8", "--configs", "8 leaves")
+    arguments = (tmp_path, "--out", out, "--budgets", "8", "--configs", "8 leaves 6 bits")
     assert len(run("accuracy.py", *arguments).splitlines()) == 2
     assert run("accuracy.py", *arguments) == ""
     ours, tree = script("accuracy").read_points(out)

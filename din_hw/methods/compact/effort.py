@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from din_hw.data.samples import Samples
 
 _USUAL_LUTS = 512  # larger networks get more teacher rows and more work
-_USUAL_WORK = 14.0
+_USUAL_WORK = 12.0
+_USUAL_VALUES = 5_000_000  # in a table; a larger one has more to teach
 _MOST_WORK = 600.0
 _USUAL_ROWS = 240_000
 _MOST_ROWS = 1_000_000
@@ -29,7 +30,8 @@ class Effort:
         size = max(1, min(budget, len(samples) / 4) / _USUAL_LUTS)
         rows = 4 * len({row.tobytes() for row in samples.codes[:: len(samples) // 10_000 + 1]})
         share = min(1, min(rows, len(samples)) / 1200) ** 1.5
-        return self.work_factor * min(_MOST_WORK, _USUAL_WORK * share * size**1.6)
+        size *= max(1, samples.codes.size / _USUAL_VALUES) ** 0.5 if size > 1 else 1
+        return self.work_factor * min(_MOST_WORK, _USUAL_WORK * share * size)
 
 
 EFFORTS = {

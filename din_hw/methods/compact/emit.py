@@ -224,7 +224,7 @@ class Emitter:
         cells = _Cells(
             self.teacher_rows.pool, graph, graph.flippable(self.teacher_rows.pool.prices)
         )
-        terms = []
+        terms: list[str] = []
         for term, places in enumerate(np.arange(len(graph.taps)).reshape(-1, head.bits).tolist()):
             while places and not graph.taps[places[-1]][0]:
                 places.pop()

@@ -36,6 +36,7 @@ _FOLDS = 4
 _MOST_TO_BOOST = 2_000  # fields times classes
 _MOST_LEAF_ENTRIES = 30_000_000  # in a whole forest; a leaf holds a number per class
 _SHARES = 4
+_QUICK_SHARES = np.array([0.3, 0.35, 0, 0.35])  # both forests, and the smooth perceptron
 _INTERRUPTED = "Training interrupted by user"
 
 
@@ -77,9 +78,9 @@ def _train(samples: Samples, seed: int, compares: bool) -> Teacher:
     forest = _fit(_forest(samples, 1, seed), samples)
     classes, importances = _columns(samples), forest[-1].feature_importances_
     members = [(1.0, forest)]
-    if compares and len(samples) >= _FEWEST_TO_COMPARE and importances.any():
+    if len(samples) >= _FEWEST_TO_COMPARE and importances.any():
         trial = np.sort(np.random.default_rng(seed).permutation(len(samples))[:_MOST_TO_COMPARE])
-        shares = _best_shares(samples.take(trial), seed)
+        shares = _best_shares(samples.take(trial), seed) if compares else _QUICK_SHARES
         models = zip(shares, [forest, *_rivals(samples, importances, seed)], strict=False)
         members = [(share, m if m is forest else _fit(m, samples)) for share, m in models if share]
 
