@@ -14,6 +14,7 @@ import numpy as np
 
 from din_hw.api.comparison import comparison
 from din_hw.api.options import take
+from din_hw.api.outputs import output_figures
 from din_hw.api.training import Trained
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.files import check_replaceable, write_file
@@ -22,6 +23,7 @@ from din_hw.data.load import Training, source_name
 from din_hw.data.options import ReadOptions
 from din_hw.data.samples import Samples
 from din_hw.data.split import Split
+from din_hw.data.targets import bands
 from din_hw.model import Model, require_model
 from din_hw.stats.scores import recalls
 from din_hw.version import __version__
@@ -94,15 +96,18 @@ class Build:
         """The object that `din-hw build --json` prints."""
         test, model = self.split.test, self.model
         assert test.labels is not None
-        answers = model.simulate(test.codes)
+        answers: Any = (model.values if model.design.value else model.simulate)(test.codes)
         facts = self.trained.facts | {
             "test": {
                 "rows": len(test.labels),
                 "kind": self.split.scored_on,
                 "accuracy": self.verification.accuracy,
-                "recall": recalls(answers, test.labels, model.classes),
+                "recall": recalls(answers, test.labels, model.classes) if model.classes else {},
+                **output_figures(model, test),
                 "teacher_agreement": self.trained.agreement(test.codes),
-                **comparison(self.split, answers, self.trained.software_teacher),
+                **comparison(
+                    self.split, answers, self.trained.software_teacher, bool(model.design.score)
+                ),
             },
             "verification": asdict(self.verification),
             "synthesis": asdict(self.synthesis) if self.synthesis else None,
@@ -172,7 +177,8 @@ def write_report(
     build_options.check_tools(core.hdl)
     rows = model.read_rows(data, reading, "required", target)
     assert rows.labels is not None
-    samples = Samples(model.design.layout, model.classes, rows.codes, rows.labels)
+    classes = model.classes if rows.values is None else bands(rows.values)[0]
+    samples = Samples(model.design.layout, classes, rows.codes, rows.labels, values=rows.values)
     labelled = Training(samples, model.target, source_name(data))
     labelled = labelled.take(np.flatnonzero(rows.labels >= 0))
     split = Split(labelled, rows, "given")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from din_hw.base import progress
@@ -14,20 +14,28 @@ from din_hw.data.samples import Samples
 from din_hw.data.split import Split
 from din_hw.design.layout import Codes
 from din_hw.model.budget import Oracle
+from din_hw.stats.ranking import Ranking
+from din_hw.stats.regression import value_errors
 from din_hw.stats.scores import interval
 
-Answers = NDArray[np.integer]
+Answers = NDArray[Any]
+"""Class indices, or values."""
 
 TREE_LEAVES = 16
 _PERIODS = 10  # into which rows in time order are cut, as clusters that are nearly independent
 
 
-def comparison(split: Split, answers: Answers, teacher: Oracle | None) -> dict[str, Any]:
-    """What a build's summary says of the test rows, beside the accuracy."""
+def comparison(
+    split: Split, answers: Answers, teacher: Oracle | None, ranks: bool = False
+) -> dict[str, Any]:
+    """What a build's summary says of the test rows, beside the core's own figures.
+
+    With `ranks`, the other models are judged as scores too.
+    """
     return {
         "held_out_by": split.held_out_by,
         "interval": scored(split, answers)["interval"],
-        "baselines": baselines(split, teacher),
+        "baselines": baselines(split, teacher, ranks),
         "groups": group_scores(split, answers),
     }
 
@@ -36,6 +44,8 @@ def scored(split: Split, answers: Answers) -> dict[str, Any]:
     """The accuracy on the labelled test rows, with its 95% interval unless they were fitted."""
     labels = split.test.labels
     assert labels is not None
+    if split.test.values is not None:
+        return {**value_errors(answers, split.test.values), "interval": None}
     hits, clusters = (answers == labels)[labels >= 0], None
     if split.test.groups is not None:
         clusters = pd.factorize(split.test.groups[labels >= 0])[0]
@@ -49,19 +59,33 @@ def group_scores(split: Split, answers: Answers) -> dict[str, dict[str, Any]] | 
     groups, labels = split.test.groups, split.test.labels
     if groups is None or labels is None:
         return None
-    hits = pd.Series(answers == labels)[labels >= 0].groupby(groups[labels >= 0], sort=False)
-    return {
-        str(name): {"rows": int(rows), "accuracy": share}
-        for name, rows, share in hits.agg(["size", "mean"]).itertuples()
-    }
+    values = split.test.values
+    by_row = pd.Series(answers == labels if values is None else (answers - values) ** 2)
+    means = by_row[labels >= 0].groupby(groups[labels >= 0], sort=False).agg(["size", "mean"])
+    key, power = ("accuracy", 1) if values is None else ("rmse", 0.5)
+    return {str(name): {"rows": int(n), key: mean**power} for name, n, mean in means.itertuples()}
 
 
-def baselines(split: Split, teacher: Oracle | None = None) -> dict[str, dict[str, Any]]:
+def _judged(split: Split, given: NDArray[np.float64], ranks: bool) -> dict[str, Any]:
+    """`given` has a column for each class's probability, or one for the value."""
+    found = scored(split, given.argmax(axis=1) if split.test.values is None else given[:, 0])
+    if ranks and split.test.labels is not None:
+        levels, scores = np.unique(given[:, 1], return_inverse=True)
+        found["auc"] = Ranking.of(scores, split.test.labels, len(levels)).auc
+    return found
+
+
+def baselines(
+    split: Split, teacher: Oracle | None = None, ranks: bool = False
+) -> dict[str, dict[str, Any]]:
     """Other models of the training rows. If the core had no `teacher`, a quick one is trained."""
     samples, codes = split.training.samples, split.test.codes
-    commonest = int(samples.class_counts.argmax())
-    constant = scored(split, np.full(len(codes), commonest))
-    found = {"constant": {"class": samples.classes[commonest], **constant}}
+    answer = samples.class_counts if samples.values is None else samples.values.mean()
+    constant = _judged(split, np.tile(answer, (len(codes), 1)).astype(float), ranks)
+    if samples.values is None:
+        found = {"constant": {"class": samples.classes[answer.argmax()], **constant}}
+    else:
+        found = {"constant": {"value": answer, **constant}}
     if split.scored_on in ("training", "given"):  # the others would know these rows by heart
         return found
     rng, asked = np.random.default_rng(0), codes
@@ -69,16 +93,29 @@ def baselines(split: Split, teacher: Oracle | None = None) -> dict[str, dict[str
         samples, asked = replace(samples, codes=_spreads(samples.codes)), _spreads(codes)
     samples = samples.thinned(rng)
     with threadpool_limits(1), progress.step("Training models to compare with"):
-        tree = DecisionTreeClassifier(max_leaf_nodes=TREE_LEAVES, random_state=0)
-        fitted, ranks = _ranks(samples, asked)
-        answers = tree.fit(fitted, samples.labels).predict(ranks)
-        found["tree"] = {"leaves": int(tree.get_n_leaves()), **scored(split, answers)}
+        leaves, given = _tree(samples, asked)
+        found["tree"] = {"leaves": leaves, **_judged(split, given, ranks)}
         if teacher is None:
             from din_hw.methods.compact.teacher import train_teacher  # slow to import
 
             teacher, codes = train_teacher(samples, rng, compares=False).probabilities, asked
-        found["teacher"] = scored(split, teacher(codes).argmax(axis=1))
+        found["teacher"] = _judged(split, teacher(codes), ranks)
     return found
+
+
+def _tree(samples: Samples, codes: Codes) -> tuple[int, NDArray[np.float64]]:
+    """A small tree's leaves, and what it gives for `codes`."""
+    fitted, asked = _ranks(samples, codes)
+    options = {"max_leaf_nodes": TREE_LEAVES, "random_state": 0}
+    if samples.values is None:
+        tree = DecisionTreeClassifier(**options).fit(fitted, samples.labels)
+        given = tree.predict_proba(asked) @ np.eye(len(samples.classes))[tree.classes_]
+    else:
+        # In units of the spread, since a tree takes a very small variance for none.
+        mean, spread = samples.values.mean(), samples.values.std() or 1
+        tree = DecisionTreeRegressor(**options).fit(fitted, (samples.values - mean) / spread)
+        given = mean + spread * tree.predict(asked)[:, None]
+    return int(tree.get_n_leaves()), given
 
 
 def _spreads(windows: Codes) -> Codes:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from din_hw.api.options import DataOptions
+from din_hw.api.outputs import output_facts, output_figures
 from din_hw.api.own_teacher import OwnTeacher, own_teacher
 from din_hw.base.errors import InputError
 from din_hw.base.option_names import notices
@@ -17,6 +18,7 @@ from din_hw.methods.train import train_model
 from din_hw.model import Model
 from din_hw.model.budget import Oracle
 from din_hw.model.settings import CompactSettings, Settings, make_settings
+from din_hw.stats.regression import value_errors
 from din_hw.stats.scores import accuracy, recalls
 
 if TYPE_CHECKING:
@@ -41,10 +43,22 @@ class Trained:
         """How often the core answers as the user's own teacher does."""
         return self.teacher.agreement(codes, self.model.simulate(codes)) if self.teacher else None
 
+    @property
+    def _fit(self) -> dict[str, Any]:
+        model, labels, values = self.model, self.samples.labels, self.samples.values
+        if values is not None:
+            constant = {"value": float(values.mean()), **value_errors(values.mean(), values)}
+            return {"accuracy": None, "recall": {}, "constant": constant}
+        answers = model.simulate(self.samples.codes)
+        return {
+            "accuracy": accuracy(answers, labels),
+            "recall": recalls(answers, labels, model.classes),
+        }
+
     @cached_property
     def facts(self) -> dict[str, Any]:
         model, samples = self.model, self.samples
-        answers = model.simulate(samples.codes)
+        length = None if model.design.output else asdict(description_length(model, samples))
         return {
             "method": model.settings.method,
             "settings": model.settings.model_dump(mode="json"),
@@ -57,11 +71,12 @@ class Trained:
             "chosen": choices(model),
             "lut_cost": self.lut_cost,
             "budgets": self.budgets,
-            "description_length": asdict(description_length(model, samples)),
+            "description_length": length,
+            **output_facts(model),
             "training": {
                 "rows": len(samples),
-                "accuracy": accuracy(answers, samples.labels),
-                "recall": recalls(answers, samples.labels, model.classes),
+                **self._fit,
+                **output_figures(model, samples),
                 "teacher_agreement": self.agreement(samples.codes),
             },
         }

@@ -58,6 +58,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Simulate the core with cocotb, and compare it with the model."""
+    from din_hw.api.outputs import output_figures
     from din_hw.cli import summaries
     from din_hw.model import Model
     from rtl_gen.core.folder import chosen_core
@@ -71,10 +72,11 @@ def verify(
         if dump:
             check_waveform(dump, force)
         result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump, netlist)
-    lines = [*summaries.accuracies(result), *summaries.verification(result)]
+    figures = output_figures(model, rows)
+    lines = [*summaries.accuracies(result, figures), *summaries.verification(result)]
     if dump:
         lines.append(("Waveform", str(dump)))
-    console.show(asdict(result), lines, as_json)
+    console.show(asdict(result) | figures, lines, as_json)
     summaries.require_pass(result, dump)
 
 

@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from din_hw.base.errors import InputError
 from din_hw.base.files import MODEL_MARK, check_replaceable, has_mark, write_files
@@ -13,6 +13,9 @@ from din_hw.cli.board_commands import DEFAULT_BAUD, Baud, Port, Timeout
 from din_hw.cli.data_flags import ColumnFlags, ReadFlags
 from din_hw.cli.options import DataFile, Device, Force, Json, ModelFile, Simulator, given, option
 from din_hw.cli.training_flags import Like, TrainFlags
+
+if TYPE_CHECKING:
+    from din_hw.design.graph import Design
 
 log = notices(__name__)
 
@@ -61,15 +64,21 @@ def predict(
     proba: Annotated[
         bool, option("--proba", None, "A column of probabilities per class (--engine float).")
     ] = False,
+    score: Annotated[bool, option("--score", None, "Add a column with the core's score.")] = False,
+    threshold: Annotated[
+        int | None, option("--threshold", "T", "The least score that is the positive class.")
+    ] = None,
     simulator: Simulator = "icarus",
     port: Port = None,
     baud: Baud = DEFAULT_BAUD,
     timeout: Timeout = 0.5,
     as_json: Json = False,
 ) -> None:
-    """Print a class for each row of DATA, as CSV."""
+    """Print a class or a value for each row of DATA, as CSV."""
     import csv
 
+    from din_hw.design.endings import with_threshold
+    from din_hw.design.simulate import answer_words
     from din_hw.model import Model
 
     if engine not in ("fixed", "float", "rtl"):
@@ -78,7 +87,11 @@ def predict(
         raise InputError("--proba needs --engine float: the hardware gives only a class")
     if port is not None and engine != "fixed":
         raise InputError(f"--port asks a board, so it goes without --engine {engine}")
+    if proba and (score or threshold is not None):
+        raise InputError("--proba gives no class, so it goes without --score and --threshold")
     model = Model.load(model_file)
+    model.check_threshold(0 if score and threshold is None else threshold)
+    design = model.design if threshold is None else with_threshold(model.design, threshold)
     codes = model.read_rows(data, reading.options).codes
     if proba:
         heading, rows = model.classes, model.probabilities(codes).tolist()
@@ -87,15 +100,18 @@ def predict(
         if port is not None:
             from din_hw.link.client import board_answers
 
-            answers = board_answers(model.design, codes, port, baud, timeout)
+            answers = board_answers(design, codes, port, baud, timeout)
         elif engine == "rtl":
             from sim.verification import rtl_answers
 
-            answers = rtl_answers(model.design, codes, simulator)
+            answers = rtl_answers(design, codes, simulator)
+        elif engine == "fixed" or design.output:
+            answers = answer_words(design, codes)
         else:
-            answers = model.simulate(codes) if engine == "fixed" else model.most_probable(codes)
-        labels = [model.classes[index] for index in answers.tolist()]
-        heading, rows, result = ("prediction",), zip(labels), {"predictions": labels}
+            answers = model.most_probable(codes)
+        columns = _columns(design, answers, score)
+        heading, rows = tuple(columns), zip(*columns.values(), strict=True)
+        result = {f"{name}s": column for name, column in columns.items()}
     if as_json:
         console.show(result, [], as_json)
         return
@@ -104,6 +120,16 @@ def predict(
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(heading)
     writer.writerows(rows)
+
+
+def _columns(design: "Design", words: Any, with_score: bool) -> dict[str, Any]:
+    """What answer words say, as the user's labels or in the target's units."""
+    symbols = design.outputs[0].read(words)
+    if design.value:
+        # Fifteen digits drop the rounding of binary arithmetic.
+        return {"prediction": [float(f"{v:.15g}") for v in design.value.values(symbols).tolist()]}
+    columns = {"prediction": [design.classes[index] for index in symbols.tolist()]}
+    return columns | ({"score": design.outputs[1].read(words).tolist()} if with_score else {})
 
 
 def encode(

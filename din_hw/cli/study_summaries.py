@@ -17,6 +17,12 @@ from din_hw.methods.paper.experiment import SCORES
 _HEADINGS = ("Accuracy", "Sensitivity", "Specificity", "F1")
 _PARTS = {"train": "training", "test": "testing", "fixed_point": "fixed point"}
 _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "r2": ("R²", "{:.3f}".format),
+    "rmse": ("RMSE", "{:.4g}".format),
+    "max_error": ("Largest error", "{:.4g}".format),
+    "auc": ("AUC", "{:.3f}".format),
+    "detection_rate": ("Detected", "{:.1%}".format),
+    "false_alarm_rate": ("False alarms", "{:.1%}".format),
     "accuracy": ("Accuracy", "{:.2%}".format),
     "accuracy_low": ("95% from", "{:.1%}".format),
     "accuracy_high": ("to", "{:.1%}".format),
@@ -32,7 +38,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 def sweep(facts: Facts, folder: Path) -> Lines:
     rows, varied = facts["points"], facts["varied"]
-    keys = [key for key in _COLUMNS if any(row[key] is not None for row in rows)]
+    keys = [key for key in _COLUMNS if any(row.get(key) is not None for row in rows)]
     table = [[*map(dashed, varied), *(_COLUMNS[key][0] for key in keys)]]
     for row in rows:
         figures_ = (_figure(row, key) for key in keys)

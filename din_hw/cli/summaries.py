@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from din_hw.base.errors import CheckError
 from din_hw.base.messages import budget_use, counted, first_few
+from din_hw.cli import output_summaries
 from din_hw.cli.console import Lines
 
 if TYPE_CHECKING:
@@ -30,10 +31,14 @@ def percent(share: float | None) -> str:
 
 def training(facts: Facts) -> Lines:
     scores = facts["training"]
+    rows = f"the {scores['rows']:,} training rows"
+    lines = [*_model(facts), *output_summaries.figures(scores, rows)]
+    if "value" in facts:
+        return [*lines, _baseline("constant", scores["constant"])]
     return [
-        *_model(facts),
-        ("Accuracy", f"{percent(scores['accuracy'])} on the {scores['rows']:,} training rows"),
-        _recall(scores["recall"]),
+        *lines,
+        ("Accuracy", f"{percent(scores['accuracy'])} on {rows}"),
+        *_recall(scores["recall"]),
         *_description(facts["description_length"]),
     ]
 
@@ -59,13 +64,14 @@ def core(manifest: Facts, folder: Path) -> Lines:
     return [("Core", f"{folder / manifest['source']}: {ports}, {timing}")]
 
 
-def accuracies(result: "Verification", rows: str = "rows") -> Lines:
-    scores = result.accuracy
+def accuracies(result: "Verification", figures: Facts, rows: str = "rows") -> Lines:
+    """`figures` may hold those of a score or a value."""
+    scores, lines = result.accuracy, output_summaries.figures(figures, f"{result.rows:,} {rows}")
     if scores["rtl"] is None:
-        return [("Accuracy", "not known: the rows have no labels")]
+        return lines or [("Accuracy", "not known: the rows have no labels")]
     engines = (("float", "float"), ("fixed", "fixed point"), ("rtl", "RTL"))
     text = ", ".join(f"{title} {percent(scores[key])}" for key, title in engines)
-    return [("Accuracy", f"{text} on {result.rows:,} {rows}")]
+    return [*lines, ("Accuracy", f"{text} on {result.rows:,} {rows}")]
 
 
 def interval(ends: Sequence[float] | None) -> str:
@@ -77,18 +83,28 @@ def comparison(test: Facts) -> Lines:
     if test["interval"]:
         held = _HELD_OUT.get(test["held_out_by"], "")
         lines.append(("95% interval", interval(test["interval"]) + held))
-    for key, title in _BASELINES.items():
-        if other := test["baselines"].get(key):
-            ends = f" ({interval(other['interval'])})" * bool(other["interval"])
-            heading = "Compare with" if key == "constant" else ""
-            lines.append(
-                (heading, f"{percent(other['accuracy'])}{ends} by {title.format(**other)}")
-            )
-    if groups := test["groups"]:
+    lines += [_baseline(key, other) for key, other in test["baselines"].items()]
+    if (groups := test["groups"]) and "rmse" in test:
+        worst_first = sorted(groups, key=lambda name: -groups[name]["rmse"])
+        lines.append(
+            ("RMSE by group", _some([f"{n}: {groups[n]['rmse']:.4g}" for n in worst_first]))
+        )
+    elif groups:
         worst_first = sorted(groups, key=lambda name: groups[name]["accuracy"])
         figures = [f"{name}: {percent(groups[name]['accuracy'])}" for name in worst_first]
         lines.append(("By group", _some(figures)))
     return lines
+
+
+def _baseline(key: str, other: Facts) -> tuple[str, str]:
+    title = f"always answering the mean, {other['value']:.6g}" if "value" in other else None
+    if "auc" in other or "rmse" in other:
+        figure = output_summaries.headline(other)
+    else:
+        ends = f" ({interval(other['interval'])})" * bool(other["interval"])
+        figure = percent(other["accuracy"]) + ends
+    heading = "Compare with" if key == "constant" else ""
+    return heading, f"{figure} by {title or _BASELINES[key].format(**other)}"
 
 
 def verification(result: "Verification") -> Lines:
@@ -120,9 +136,9 @@ def build(result: "Build") -> Lines:
     rows = {"test file": "test rows", "held-out": "held-out rows", "training": "training rows"}
     return [
         *_model(facts),
-        *accuracies(result.verification, rows[result.split.scored_on]),
+        *accuracies(result.verification, facts["test"], rows[result.split.scored_on]),
         *comparison(facts["test"]),
-        _recall(facts["test"]["recall"]),
+        *_recall(facts["test"]["recall"]),
         *verification(result.verification),
         *core(result.core.manifest, folder),
         *(synthesis(result.synthesis) if result.synthesis else []),
@@ -184,7 +200,8 @@ def _verdict(result: "Verification") -> str:
 
 
 def _model(facts: Facts) -> Lines:
-    shape = f"{counted(facts['features'], 'feature')}, {len(facts['classes'])} classes"
+    gives = "a value" if "value" in facts else f"{len(facts['classes'])} classes"
+    shape = f"{counted(facts['features'], 'feature')}, {gives}"
     parts = counted(facts["nodes"], "node")
     if facts["prototypes"]:
         chosen = "" if facts["settings"]["prototypes"] else " (chosen by description length)"
@@ -197,7 +214,7 @@ def _model(facts: Facts) -> Lines:
         lines.append(("Budget", f"{spent}, on {part}, not counting an AXI wrapper"))
     if facts["unused_features"]:
         lines.append(("Unused", _some(facts["unused_features"])))
-    return lines + _chosen(facts["chosen"])
+    return lines + _chosen(facts["chosen"]) + output_summaries.ports(facts)
 
 
 def _chosen(chosen: Facts) -> Lines:
@@ -213,7 +230,9 @@ def _chosen(chosen: Facts) -> Lines:
     return lines
 
 
-def _description(length: Facts) -> Lines:
+def _description(length: Facts | None) -> Lines:
+    if length is None:
+        return []
     parts = f"{length['model_bits']:,.0f} model + {length['error_bits']:,.0f} errors"
     rote = f"{length['ratio']:.2f} times rote learning ({length['rote_bits']:,.0f})"
     frequency = f"the class-frequency code ({length['frequency_bits']:,.0f} bits)"
@@ -226,8 +245,9 @@ def _description(length: Facts) -> Lines:
     return [("Description", f"{length['total_bits']:,.0f} bits = {parts}; {rote}"), ("", verdict)]
 
 
-def _recall(recall: Mapping[str, float | None]) -> tuple[str, str]:
-    return "Recall", _some([f"{label}: {percent(share)}" for label, share in recall.items()])
+def _recall(recall: Mapping[str, float | None]) -> Lines:
+    shares = [f"{label}: {percent(share)}" for label, share in recall.items()]
+    return [("Recall", _some(shares))] if shares else []
 
 
 def _some(names: Sequence[str]) -> str:

@@ -80,7 +80,7 @@ def report(
     options |= {"device": device, "synth": synth, "simulator": simulator, "force": force}
     result = write_report(Model.load(model_file), data, output, target=target, **options)
     lines = [
-        *summaries.accuracies(result.verification),
+        *summaries.accuracies(result.verification, result.summary["test"]),
         *summaries.comparison(result.summary["test"]),
         *summaries.verification(result.verification),
     ]

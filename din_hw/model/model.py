@@ -23,6 +23,7 @@ from din_hw.model.calibration import ScoreLogistic, ScoreSoftmax, SymbolProbabil
 from din_hw.model.network import FloatNetwork
 from din_hw.model.ranges import Ranges, check_codes, warn_out_of_range
 from din_hw.model.settings import CompactSettings, Settings
+from din_hw.stats.ranking import Ranking
 
 if TYPE_CHECKING:
     from din_hw.data.load import Labels, Rows
@@ -149,6 +150,9 @@ class Model(Frozen):
         """What the hardware gives on `out_score`."""
         self.check_threshold(0)
         return simulate_scores(self.design, self._checked(codes))
+
+    def ranking(self, codes: Codes, labels: NDArray[np.intp]) -> Ranking:
+        return Ranking.of(self.scores(codes), labels, self.design.controls[0].alphabet())
 
     def values(self, codes: Codes) -> NDArray[np.float64]:
         """What the hardware gives on `out_value`, in the target's units."""

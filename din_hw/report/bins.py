@@ -44,7 +44,7 @@ def features(design: Design, samples: Samples) -> list[Feature]:
         field = design.layout.fields[index]
         bins = bins_of(field, quantisers)
         numbers = _bin_numbers(bins, samples.codes[:, index])
-        counts = joint_counts(numbers, samples.labels, len(bins), len(design.classes))
+        counts = joint_counts(numbers, samples.labels, len(bins), len(samples.classes))
         bits, joined = mutual_information(counts), 1
         if isinstance(field, NumberField) and quantisers[1:] and len(bins) > _MOST_TESTED_BINS + 1:
             joined = -(-(len(bins) - field.has_missing) // _MOST_TESTED_BINS)

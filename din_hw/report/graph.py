@@ -37,7 +37,7 @@ class Graph:
     def candidates(self) -> dict[str, str]:
         """The class that each input of a final argmax stands for."""
         root, classes = self.design.root, self.design.classes
-        if not isinstance(root, Argmax):
+        if self.design.output or not isinstance(root, Argmax):
             return {}
         return {name: classes[n] for name, n in zip(root.inputs, root.labels, strict=True)}
 
@@ -49,7 +49,7 @@ class Graph:
         """A quantiser's feature, and what makes it 1 if it is a test. Other cells' own names."""
         cell = self.cells[name]
         if not isinstance(cell, Quantiser):
-            return name
+            return name.removeprefix("control_")
         field = self.design.layout.fields[cell.field]
         feature = _shortened(field.name, _NAME_LETTERS)
         if not self.has_tests:

@@ -9,14 +9,16 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from din_hw.base.messages import budget_use, printable
+from din_hw.data.load import Rows
 from din_hw.data.samples import Samples
 from din_hw.data.split import Split
 from din_hw.design.bins import number_text
 from din_hw.design.cells import Distance
 from din_hw.design.graph import Design
+from din_hw.design.layout import Codes
 from din_hw.design.simulate import trace
 from din_hw.model import Model
-from din_hw.report import bins, drawing, figures, plots, tables
+from din_hw.report import bins, drawing, figures, output_plots, plots, tables
 from din_hw.report.graph import Graph
 from din_hw.stats.information_flow import InformationFlow
 from din_hw.stats.scores import confusion_matrix
@@ -46,10 +48,6 @@ def render(
     flow = InformationFlow.measure(design, trace(design, sample.codes), sample.labels)
     graph = Graph(flow, has_tests=model.reads_raw_bits)
     labelled = labels >= 0
-    answers = model.simulate(codes)
-    matrix = confusion_matrix(answers, labels, len(design.classes))
-    rows = np.flatnonzero(labelled)[_some(int(labelled.sum()), MOST_ROWS)]
-    test = Samples(design.layout, design.classes, codes[rows], labels[rows])
     shown_joins = sum(map(len, plots.joins_shown(flow).values()))
     features = _features_that_fit(bins.features(design, training))
     node_tables = tables.node_tables(graph)
@@ -58,7 +56,8 @@ def render(
         source=split.training.source,
         manifest=manifest,
         design=design,
-        score={"rows": int(matrix.sum()), "accuracy": facts["test"]["accuracy"]["rtl"] or 0},
+        classes=training.classes,
+        score={"rows": int(labelled.sum()), "accuracy": facts["test"]["accuracy"]["rtl"] or 0},
         flow=flow,
         flow_rows=len(sample),
         flow_plot=_plot(plots.information_flow, flow),
@@ -70,13 +69,36 @@ def render(
         node_tables=node_tables,
         anchors=_anchors(design, features, node_tables),
         prototypes=tables.prototype_table(graph),
-        matrix=matrix,
-        matrix_plot=len(matrix) > MOST_CLASSES_IN_A_TABLE and _plot(plots.confusion, matrix),
-        mistakes=_commonest_mistakes(matrix),
-        probability_rows=len(test),
-        probability_plot=_probability_plot(model, test, answers[rows], facts),
+        output_plot=_output_plot(model, split.test),
         versions=versions,
+        **_of_classes(model, codes, labels, facts) if design.classes else {},
     )
+
+
+def _of_classes(
+    model: Model, codes: Codes, labels: NDArray[np.intp], facts: Facts
+) -> dict[str, Any]:
+    design, answers, labelled = model.design, model.simulate(codes), np.flatnonzero(labels >= 0)
+    matrix = confusion_matrix(answers, labels, len(design.classes))
+    rows = labelled[_some(len(labelled), MOST_ROWS)]
+    test = Samples(design.layout, design.classes, codes[rows], labels[rows])
+    return {
+        "matrix": matrix,
+        "matrix_plot": len(matrix) > MOST_CLASSES_IN_A_TABLE and _plot(plots.confusion, matrix),
+        "mistakes": _commonest_mistakes(matrix),
+        "probability_rows": len(test),
+        "probability_plot": _probability_plot(model, test, answers[rows], facts),
+    }
+
+
+def _output_plot(model: Model, test: Rows) -> Markup | None:
+    assert test.labels is not None
+    if test.values is not None:
+        known = test.labels >= 0
+        return _plot(output_plots.errors, model.values(test.codes[known]), test.values[known])
+    if model.design.score and (ranking := model.ranking(test.codes, test.labels)).auc is not None:
+        return _plot(output_plots.curves, ranking, model.design.controls[0].default)
+    return None
 
 
 def _template() -> jinja2.Template:
@@ -93,6 +115,8 @@ def _template() -> jinja2.Template:
         "whole": "{:,.0f}".format,
         "percent": "{:.1%}".format,
         "bits": "{:.2f}".format,
+        "merit": lambda merit: "–" if merit is None else f"{merit:z.3f}",
+        "amount": "{:.4g}".format,
         "shade": lambda share: f"s{round(10 * share)}",
     }
     environment.globals |= {

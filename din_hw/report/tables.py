@@ -77,7 +77,9 @@ def _table(graph: Graph, node: RandomNode | HardNode) -> TableView:
     reads = [graph.title(name) for name in inputs]
     if len(inputs) > 1:
         reads = [f"{letter} = {title}" for letter, title in zip(letters, reads, strict=True)]
-    outputs = list(design.classes) if node is design.root else list(map(str, range(node.n_out)))
+    outputs = list(design.classes if node is design.root else ()) or list(
+        map(str, range(node.n_out))
+    )
 
     if isinstance(node, RandomNode):
         corner, headings = " ".join(letters[::-1]) if len(inputs) > 1 else "", outputs

@@ -32,7 +32,7 @@ class InformationFlow:
             emitted: NDArray[np.integer] = symbols[name]
             if alphabet > len(labels):  # count only the symbols that occur
                 emitted, alphabet = np.unique(emitted, return_inverse=True)[1], len(labels)
-            counts = joint_counts(emitted, labels, alphabet, len(design.classes))
+            counts = joint_counts(emitted, labels, alphabet, int(labels.max()) + 1)
             bits[name] = mutual_information(counts)
         return cls(design, bits, entropy(np.bincount(labels)))
 

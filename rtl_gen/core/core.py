@@ -56,7 +56,9 @@ class Core(CoreOptions):
     @classmethod
     def of(cls, model: Model, **options: Any) -> Self:
         require_model(model)
-        return cls(model.design, settings=model.settings, **cls.given(options))
+        core = cls(model.design, settings=model.settings, **cls.given(options))
+        core.check_settings(model.settings)
+        return core
 
     @cached_property
     def registers(self) -> RegisterMap | None:

@@ -8,6 +8,7 @@ from din_hw.base.errors import InputError
 from din_hw.base.option_names import flag
 from din_hw.model.settings import Settings
 from rtl_gen.core.beats import check_beat_bits
+from rtl_gen.core.interfaces import DATA_PORTS
 from rtl_gen.core.names import check_core_name
 from rtl_gen.plan.capacity import check_settings
 
@@ -56,6 +57,9 @@ class CoreOptions:
 
     def check_settings(self, settings: Settings) -> None:
         """Refuse settings whose model could not become such a core."""
+        gives_more = getattr(settings, "score", False) or getattr(settings, "regression", False)
+        if gives_more and self.name.lower() in DATA_PORTS:
+            raise InputError(f"the name {self.name!r} is a port's: choose another")
         if self.folded and not settings.can_reload:
             raise InputError(
                 f"--folded needs the paper method's tree, not the {settings.method} method"

@@ -7,6 +7,7 @@ from din_hw.api.sweep.points import Row
 CLOSE_ENOUGH = 0.01
 """A mean total variation. Rounding then moves the expected accuracy by one point at most."""
 ACCURATE_ENOUGH = 0.001
+MERITS = {"r2": "R²", "auc": "Area under the ROC curve", "expected_accuracy": "Expected accuracy"}
 
 
 def area_key(rows: Sequence[Row]) -> str | None:
@@ -16,11 +17,16 @@ def area_key(rows: Sequence[Row]) -> str | None:
     )
 
 
+def merit_key(rows: Sequence[Row]) -> str:
+    """The figure that says how good a point is."""
+    return next(key for key in MERITS if any(key in row for row in rows))
+
+
 def mark_front(rows: Sequence[Row]) -> None:
     """Set `pareto`: no other point is at once as small and as accurate, and better in one."""
-    key = area_key(rows)
-    placed = [row for row in rows if key and row[key] is not None]
-    marks = [(row[str(key)], -row["expected_accuracy"]) for row in placed]
+    key, merit = area_key(rows), merit_key(rows)
+    placed = [row for row in rows if key and None not in (row[key], row[merit])]
+    marks = [(row[str(key)], -row[merit]) for row in placed]
     front: list[tuple[int, float]] = []
     for mark in sorted(marks):
         if not front or mark[1] < front[-1][1]:
@@ -34,7 +40,7 @@ def series(rows: Sequence[Row], varied: Sequence[str], along: str) -> list[tuple
     others = [name for name in varied if name != along]
     groups: dict[tuple[object, ...], list[Row]] = {}
     for row in rows:
-        if row["accuracy"] is not None:
+        if row[merit_key([row])] is not None:
             groups.setdefault(tuple(row[name] for name in others), []).append(row)
     return [(dict(zip(others, values, strict=True)), group) for values, group in groups.items()]
 

@@ -19,18 +19,20 @@ _LEAST_SPAN = 0.02
 
 
 def draw(figure: Figure, rows: Sequence[Row], varied: Sequence[str]) -> None:
-    area = findings.area_key(rows)
+    area, merit = findings.area_key(rows), findings.merit_key(rows)
+    placed = [row for row in rows if row["pareto"] is not None]
+    area = area if placed else None
     figure.set_size_inches(11 if area else 6, 5)
-    panels = ["expected_accuracy"] + ["mean_distance"] * any(row["mean_distance"] for row in rows)
+    panels = [merit] + ["mean_distance"] * any(row["mean_distance"] for row in rows)
     layout: Any = [["front", panel] if area else [panel] for panel in panels]
     axes = figure.subplot_mosaic(layout)
     if area:
-        _front(axes["front"], [row for row in rows if row[area] is not None], varied, area)
+        _front(axes["front"], placed, varied, area, merit)
     along = "threshold_bits" if "threshold_bits" in varied else varied[0]
     for panel in panels:
         _along_setting(axes[panel], rows, varied, along, panel)
-    accuracy = axes["expected_accuracy"]
-    _scale_for_accuracy(accuracy)
+    accuracy = axes[merit]
+    _scale_for(accuracy, merit)
     if 1 < len(accuracy.lines) <= len(PALETTE):
         accuracy.legend()
     if distance := axes.get("mean_distance"):
@@ -41,9 +43,9 @@ def draw(figure: Figure, rows: Sequence[Row], varied: Sequence[str]) -> None:
             distance.legend([line], ["close enough"])
 
 
-def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) -> None:
+def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str, merit: str) -> None:
     def place(row: Row) -> tuple[float, float]:
-        return row[area], row["expected_accuracy"]
+        return row[area], row[merit]
 
     front = sorted((row for row in rows if row["pareto"]), key=place)
     axes.plot(*zip(*map(place, rows), strict=True), "o", color=GREY)
@@ -54,7 +56,7 @@ def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) ->
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.margins(0.08)
     axes.set_xlim(left=0)
-    _scale_for_accuracy(axes)
+    _scale_for(axes, merit)
     axes.legend(loc="best")
     # The front is labelled first, and a label that would cover another is left out.
     taken: list[tuple[float, float]] = []
@@ -66,13 +68,14 @@ def _front(axes: Axes, rows: Sequence[Row], varied: Sequence[str], area: str) ->
             axes.annotate(text, place(row), (0, 6), textcoords="offset points", ha="center")
 
 
-def _scale_for_accuracy(axes: Axes) -> None:
+def _scale_for(axes: Axes, merit: str) -> None:
     """Never so narrow that a difference of no account looks large."""
     low, high = axes.get_ylim()
     high = min(max(high, (low + high + _LEAST_SPAN) / 2), 1 + 0.08 * max(high - low, _LEAST_SPAN))
-    axes.set(ylabel="Expected accuracy", ylim=(min(low, high - _LEAST_SPAN), high))
+    axes.set(ylabel=findings.MERITS[merit], ylim=(min(low, high - _LEAST_SPAN), high))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
+    if merit == "expected_accuracy":
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
 
 
 def _along_setting(

@@ -1,11 +1,13 @@
 """Measuring one point of a sweep. This runs in a worker, so it writes no lasting file."""
 
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from din_hw.api.comparison import scored
+from din_hw.api.outputs import output_figures
 from din_hw.api.sweep.grid import Point
 from din_hw.api.training import fit
 from din_hw.base.errors import CheckError, InputError
@@ -22,7 +24,12 @@ Row = dict[str, Any]
 _SCORES = ("accuracy", "expected_accuracy", "float_accuracy", "mean_distance", "max_distance")
 _AREA = ("luts", "carry_cells", "flip_flops", "logic_cells", "fits", "fmax_mhz")
 INTERVAL = ("accuracy_low", "accuracy_high")
-MEASURES = tuple(key for key in (*_SCORES, *_AREA) if key != "fits")
+_OUTPUTS = {
+    "score": ("auc", "detection_rate", "false_alarm_rate"),
+    "regression": ("r2", "rmse", "max_error"),
+}
+"""By the setting that asks for them."""
+MEASURES = tuple(key for key in (*_SCORES, *_AREA, *chain(*_OUTPUTS.values())) if key != "fits")
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class SweepSetup:
         """The point's row and its model file. A step that fails leaves the earlier results."""
         row: Row = {"point": point.name, **point.varied}
         row |= dict.fromkeys([*_SCORES, *_AREA, "pareto", "model", "error", *INTERVAL])
+        outputs = next((_OUTPUTS[k] for k in _OUTPUTS if getattr(point.settings, k, False)), ())
+        row |= dict.fromkeys(outputs)
         step, model_text = "training", None
         try:
             seed = point.settings.seed
@@ -48,7 +57,9 @@ class SweepSetup:
                 split.training, point.settings, core_options=self.core_options.options
             ).model
             model_text = model.to_json()
-            row |= self._scores(model, split)
+            row |= self._scores(model, split) if model.classes else {}
+            figures = output_figures(model, split.test)
+            row |= {key: figures[key] for key in outputs}
             if self.device:
                 step = "synthesis"
                 options = self.core_options.options

@@ -49,7 +49,7 @@ def _combined(rows: Sequence[Row]) -> Row:
     if len(rows) == 1:
         return rows[0]
     row = dict(rows[0])
-    for key in (*MEASURES, *INTERVAL):
+    for key in (key for key in (*MEASURES, *INTERVAL) if key in row):
         values = [each[key] for each in rows]
         is_known = None not in values
         row[key] = round(statistics.fmean(values), 8) if is_known else None

@@ -1,0 +1,46 @@
+"""Rates and thresholds, against scikit-learn and against new rows."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from support import random_codes, score_design
+
+from din_hw.data.samples import Samples
+from din_hw.methods.scoring import for_false_alarm_rate
+from din_hw.stats.ranking import Ranking
+
+
+def test_the_area_and_the_rates_count_ties_and_skip_unlabelled_rows():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 2, 500)
+    scores = rng.integers(0, 6, 500) + 2 * (labels == 1)
+    ranking = Ranking.of(scores, labels, 8)
+    assert ranking.auc == pytest.approx(roc_auc_score(labels[labels >= 0], scores[labels >= 0]))
+    assert ranking.point(4) == {
+        "threshold": 4,
+        "detection_rate": np.mean(scores[labels == 1] >= 4),
+        "false_alarm_rate": np.mean(scores[labels == 0] >= 4),
+    }
+    assert Ranking.of(scores, labels * 0, 8).auc is None
+
+
+def test_a_threshold_meets_its_rate_on_new_rows_on_average():
+    rng, levels = np.random.default_rng(0), 1000
+    rankings = (
+        Ranking.of(rng.integers(levels, size=99), np.zeros(99, int), levels) for _ in range(400)
+    )
+    rates = [1 - ranking.threshold_for(0.05) / levels for ranking in rankings]
+    assert 0.045 < np.mean(rates) < 0.052
+
+
+@pytest.mark.parametrize(
+    ("rows", "rate", "words"),
+    [(2000, 0.2, ""), (60, 0.1, "Too few rows to tell"), (20_000, 0.005, "No threshold meets")],
+)
+def test_a_rate_that_cannot_be_told_or_met_gets_a_warning(caplog, rows, rate, words):
+    design = score_design()
+    codes = random_codes(design.layout, rows)
+    for_false_alarm_rate(
+        design, Samples(design.layout, design.classes, codes, np.arange(rows) % 2), rate
+    )
+    assert words in caplog.text and bool(caplog.text) == bool(words)
