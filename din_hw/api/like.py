@@ -35,6 +35,8 @@ def inherit(options: dict[str, Any]) -> Model | None:
     kept = model.settings.model_dump(exclude_defaults=True)
     if isinstance(model.settings, PaperSettings):
         kept = _paper_options(model, model.settings, given)
+    if model.reading and model.reading.window:
+        kept |= {"window": model.reading.window, "recording": model.reading.recording}
     options |= kept | {"method": method, "inputs_like": model, "target": model.target} | given
     return model
 

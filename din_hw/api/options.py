@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self, TypeVar
 
 from din_hw.api.like import inherit, with_classes_of
+from din_hw.base.errors import InputError
 from din_hw.data.load import Training, load_rows, load_training
 from din_hw.data.options import ColumnOptions, ReadOptions, TargetOptions
 from din_hw.data.split import Split, split_off_test, with_test_file
@@ -48,12 +49,14 @@ class DataOptions:
         reading, like = take(ReadOptions, options), options.pop("inputs_like", None)
         if like is not None:
             model = like if isinstance(like, Model) else Model.load(like)
-            like = model.design.layout
+            like = model.design.port_layout
             reading = model.reading.with_gaps(reading) if model.reading else reading
         wanted = take(TargetOptions, dict(options))  # a copy, since the settings need them too
         columns = take(ColumnOptions, options)
         if columns.window:
-            options["method"] = options.get("method") or "compact"
+            options["method"] = method = options.get("method") or "compact"
+            if method != "compact":
+                raise InputError(f"--window needs the compact method, not {method}")
         return cls(reading, columns, like, wanted, earlier)
 
     def training(self, data: Any, target: Target | None = None) -> Training:

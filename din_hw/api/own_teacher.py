@@ -78,6 +78,8 @@ class OwnTeacher:
 def own_teacher(
     model: Any, samples: Samples, source: Any, positive: Any = None
 ) -> OwnTeacher | None:
+    if model is not None and samples.are_windows:
+        raise InputError("a teacher answers for single rows, so it goes without --window")
     return None if model is None else OwnTeacher(model, samples, source, positive is not None)
 
 

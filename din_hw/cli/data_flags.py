@@ -87,3 +87,11 @@ class ColumnFlags:
         str | None,
         _columns("--split", "random|time", "With time, hold out the last rows (default random)."),
     ] = None
+    window: Annotated[
+        int | None,
+        _columns("--window", "N", "Rows are consecutive samples: answer once for each N."),
+    ] = None
+    recording: Annotated[
+        str | None,
+        _columns("--recording", "COLUMN", "With --window: a change in it starts a new recording."),
+    ] = None

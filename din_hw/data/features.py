@@ -95,7 +95,9 @@ def choose_features(
         for name in names
         if name not in unfit
     }
-    _warn_of_doubts({name: kept[name] for name in kept if name not in wanted}, reader.table.named)
+    if not options.window:  # a stream's channels are judged by recording
+        doubted = {name: kept[name] for name in kept if name not in wanted}
+        _warn_of_doubts(doubted, reader.table.named)
     return kept
 
 

@@ -48,6 +48,20 @@ def folds(samples: Samples, count: int, rng: np.random.Generator) -> list[Partit
     return [(np.flatnonzero(a), np.flatnonzero(b)) for a, b in found if a.any() and b.any()]
 
 
+def blocks(samples: Samples, count: int) -> Indices:
+    """Each row's part, of up to `count` that keep neighbouring units together.
+
+    Recordings that follow each other are often of one person or one day, though no column says so.
+    """
+    units, strata = _units(samples)
+    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    count = min(count, max(2, min(map(len, members))))
+    parts = np.empty(len(strata), np.intp)
+    for each in members:
+        parts[each] = np.arange(len(each)) * count // len(each)
+    return parts[units]
+
+
 def _units(samples: Samples) -> tuple[Indices, Indices]:
     """Each row's unit, which is held out whole, and each unit's stratum. Units rise with time."""
     keys = samples.times if samples.groups is None else samples.groups

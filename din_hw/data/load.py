@@ -52,6 +52,7 @@ class Rows:
     """Of a quantity, with NaN for a gap. Its labels then say only which rows have one."""
     starts: NDArray[np.intp] | None = None
     """Of windows: how many rows of data come before each."""
+    recordings: NDArray[np.intp] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ class Training:
     def rows(self) -> Rows:
         samples, names = self.samples, np.array(self.group_names, object)
         groups = names[samples.groups] if len(names) else None
-        return Rows(samples.codes, samples.labels, groups, samples.values, samples.starts)
+        places = samples.starts, samples.recordings
+        return Rows(samples.codes, samples.labels, groups, samples.values, *places)
 
     def grouped(self, names: Any, column: str) -> Self:
         groups, distinct = numbered_groups(names, column)
@@ -276,9 +278,8 @@ def _load_rows(
         found, values = (None, None) if found is None else cut.targets(found, values)
         if found is not None and (found < 0).all() and labels == "required":
             raise InputError("scoring needs labels, and no whole window has one")
-        return Rows(
-            codes, found, None if groups is None else groups[cut.starts], values, cut.starts
-        )
+        groups = None if groups is None else groups[cut.starts]
+        return Rows(codes, found, groups, values, cut.starts, cut.recordings)
 
 
 def source_name(data: Any) -> str:

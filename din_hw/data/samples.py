@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from din_hw.design.layout import Codes, Layout
+from din_hw.design.window import Window
 
 _FEW_ROWS = 100
 _SEARCHED_ROWS = 60_000
@@ -39,6 +40,12 @@ class Samples:
         by_row = {key: part for key, part in vars(self).items() if isinstance(part, np.ndarray)}
         taken: dict[str, Any] = {key: part[rows] for key, part in by_row.items()}
         return replace(self, **taken)
+
+    def features(self, window: Window | None) -> Self:
+        """The rows that a classifier sees behind this front end, if there is one."""
+        if window is None:
+            return self
+        return replace(self, layout=window.layout, codes=window.codes(self.codes))
 
     def in_standard_order(self) -> Self:
         """A few rows, sorted, since the luck of their order would weigh as much as they do."""

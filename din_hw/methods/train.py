@@ -1,7 +1,9 @@
 """From samples and settings to a model, by whichever method the settings name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from din_hw.model import Model
 from din_hw.model.budget import Meter, Oracle
 from din_hw.model.ranges import seen_ranges
 from din_hw.model.settings import CompactSettings, PaperSettings, PrototypeSettings, Settings
+
+if TYPE_CHECKING:
+    from din_hw.methods.compact.emit import CompactFit
 
 
 def train_model(
@@ -31,6 +36,8 @@ def train_model(
     """`meter` judges the compact method's budgets, which it otherwise only estimates."""
     if np.count_nonzero(samples.class_counts) < 2:
         raise InputError("the training rows hold only one class; a classifier needs two or more")
+    if samples.are_windows and not settings.has_budget:
+        raise InputError(f"--window needs the compact method, not {settings.method}")
     samples, ranges = samples.in_standard_order(), seen_ranges(samples)
     model = partial(Model, target=target, settings=settings, trained_on=ranges, reading=reading)
     match settings:
@@ -43,7 +50,10 @@ def train_model(
             from din_hw.methods.compact.train import train_compact
 
             samples, unseen = scoring.set_aside(samples, settings)
-            fit = train_compact(samples, settings, meter, oracle)
+            if samples.are_windows:
+                fit = _train_on_windows(samples, settings, meter)
+            else:
+                fit = train_compact(samples, settings, meter, oracle)
             if keep_teacher and fit.teacher:
                 keep_teacher(fit.teacher)
             if not settings.score:
@@ -57,3 +67,18 @@ def train_model(
 
             design, reference = train_prototypes(samples, settings.prototypes, settings.seed)
             return model(design=design, reference=reference)
+
+
+def _train_on_windows(
+    samples: Samples, settings: CompactSettings, meter: Meter | None
+) -> "CompactFit":
+    from din_hw.methods.compact.train import train_compact
+    from din_hw.methods.window.train import WindowMeter, choose_window, with_overlaps, with_window
+
+    window = choose_window(samples, settings)
+    rows = with_overlaps(samples).features(window)
+    fit = train_compact(rows, settings, meter and WindowMeter(meter, window))
+    design, teacher = fit.design if meter else with_window(fit.design, window), fit.teacher
+    return replace(
+        fit, design=design, teacher=teacher and (lambda windows: teacher(window.codes(windows)))
+    )

@@ -1,6 +1,6 @@
 """Training on a stream: choose the front end, then search for a network on its features."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from din_hw.base import progress
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted
-from din_hw.data.held_out import folds
+from din_hw.data.held_out import blocks
 from din_hw.data.samples import Samples
 from din_hw.design.cells import Quantiser
 from din_hw.design.graph import Design
@@ -31,6 +31,8 @@ _FOLDS = 4
 
 def choose_window(samples: Samples, settings: CompactSettings) -> Window:
     """The front end for these windows of raw codes."""
+    if settings.max_latency and settings.max_latency <= Window.LATENCY:
+        raise InputError(f"with --window, --max-latency needs {Window.LATENCY + 1} cycles or more")
     rng, length = np.random.default_rng(settings.seed), samples.codes.shape[1]
     samples = with_overlaps(samples)
     most = _SEARCHED_WINDOWS[settings.effort]
@@ -50,12 +52,6 @@ def choose_window(samples: Samples, settings: CompactSettings) -> Window:
     return Window(channels=samples.layout, length=length, features=features)
 
 
-def feature_rows(window: Window, samples: Samples) -> Samples:
-    """What the classifier behind `window` is trained on."""
-    samples = with_overlaps(samples)
-    return replace(samples, layout=window.layout, codes=window.codes(samples.codes))
-
-
 def with_overlaps(samples: Samples) -> Samples:
     """Adds windows that lie across two neighbours of one label."""
     assert samples.starts is not None and samples.recordings is not None
@@ -63,6 +59,8 @@ def with_overlaps(samples: Samples) -> Samples:
     is_next = (np.diff(samples.starts) == length) & (np.diff(samples.recordings) == 0)
     pairs = np.flatnonzero(is_next & (np.diff(samples.labels) == 0))
     parts = min(_MOST_OVERLAPS, length, -(-_ENOUGH_WINDOWS // len(samples)))
+    if parts == 1:
+        return samples
     steps = np.arange(1, parts) * length // parts
     more = samples.take(np.concatenate([np.arange(len(samples)), *[pairs] * len(steps)]))
     for index, step in enumerate(steps):
@@ -79,11 +77,9 @@ def _selection(samples: Samples, settings: CompactSettings, rng: np.random.Gener
         assert isinstance(field, NumberField)
         codes = np.ascontiguousarray(samples.codes[:, :, channel])
         columns |= dict(channel_candidates(channel, field, codes))
-    fold = np.zeros(len(samples), np.intp)
-    for turn, (_, held) in enumerate(folds(samples, _FOLDS, rng), 1):
-        fold[held] = turn
-    if not np.ptp(fold):
-        fold = np.arange(len(samples)) % _FOLDS
+    folds = blocks(samples, _FOLDS)
+    if not np.ptp(folds):  # each class has only one group
+        folds = np.arange(len(samples)) % _FOLDS
     weights = np.ones(len(samples))
     if settings.class_weight:
         weights /= samples.class_counts[samples.labels]
@@ -95,7 +91,7 @@ def _selection(samples: Samples, settings: CompactSettings, rng: np.random.Gener
         columns,
         targets,
         weights / weights.mean(),
-        fold,
+        folds,
         partial(estimated_cells, samples.layout, samples.codes.shape[1]),
         settings.area,
         _SHORTLIST[settings.effort],
