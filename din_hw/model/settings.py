@@ -155,7 +155,8 @@ def make_settings(method: str | None = None, **options: Any) -> Settings:
     if method not in METHODS:
         raise InputError(f"unknown method {method!r}: choose {', '.join(METHODS)}")
     for name in given:
-        owner = next((key for key, kind in METHODS.items() if name in kind.model_fields), None)
+        owners = (key for key in reversed(METHODS) if name in METHODS[key].model_fields)
+        owner = next(owners, None)
         if owner is None:
             raise InputError(f"unknown option {flag(name)}")
         if name not in METHODS[method].model_fields:

@@ -118,6 +118,7 @@ def test_a_build_says_what_it_chose_and_verifies(din, plants_file, tmp_path):
     assert din("verify", tmp_path / "m.json", plants_file).status == 0
 
 
+@pytest.mark.system
 def test_kidney_data_is_as_accurate_in_a_smaller_core(kidney_file):
     samples = load_training(kidney_file, ReadOptions(), ColumnOptions()).samples
     experiment = Experiment(samples, make_settings())

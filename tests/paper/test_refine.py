@@ -10,12 +10,9 @@ from support import plants, random_codes, random_tree_model
 
 import din_hw
 from din_hw import DINClassifier, InputError, Model
-from din_hw.api.options import DataOptions
-from din_hw.api.training import fit
 from din_hw.design.simulate import quantise_column
 from din_hw.methods.paper.refine import gradients
 from din_hw.model.network import FloatNode
-from din_hw.model.settings import make_settings
 
 
 def expected_accuracy(model, frame):
@@ -125,10 +122,9 @@ def test_noise_and_a_network_that_works_keep_the_paper_s_beta(rows):
     assert din_hw.train(rows).to_json() == din_hw.train(rows, beta=5).to_json()
 
 
-@pytest.mark.parametrize("name", ["adult.data", "bank.csv"])
 @pytest.mark.system
-def test_everyday_files_get_a_model_that_beats_a_constant(public, name):
-    split = DataOptions.take({}).split(public / "data" / name, None, seed=0)
-    model = fit(split.training, make_settings()).model
-    right = model.simulate(split.test.codes) == split.test.labels
-    assert right.mean() > np.bincount(split.test.labels).max() / len(right)
+@pytest.mark.parametrize(("name", "rare"), [("adult.data", ">50K"), ("bank.csv", "yes")])
+def test_everyday_files_get_a_model_that_beats_a_constant(din, public, tmp_path, name, rare):
+    facts = din("train", public / "data" / name, "-o", tmp_path / "model.json", "--json").json
+    assert facts["training"]["recall"][rare] > 0.15
+    assert facts["description_length"]["error_bits"] < facts["description_length"]["frequency_bits"]

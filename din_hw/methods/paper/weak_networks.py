@@ -65,14 +65,17 @@ def _best_changes(
     judged = np.arange(len(order)) % _HELD_OUT == _HELD_OUT - 1
     fitted, judges = rows.take(order[~judged]), rows.take(order[judged])
 
-    def gain(changes: dict[str, Any]) -> float:
-        """Accuracy above a constant's, or 0 if the answers may agree with the labels by chance."""
+    def merit(changes: dict[str, Any]) -> float:
+        """The rows got right, or 0 if the answers say nothing or are worse than a constant."""
         law = fit_network(fitted, _changed(settings, changes), like).network.propagate(judges.codes)
         counts = joint_counts(law.argmax(axis=1), judges.labels, *[len(samples.classes)] * 2)
-        if label_bits(counts.sum(axis=0, keepdims=True)) - label_bits(counts) < _CONVINCING_BITS:
-            return 0
-        right = law[np.arange(len(judges)), judges.labels].sum()
-        return float(right - judges.class_counts.max())
+        saved_bits = label_bits(counts.sum(axis=0, keepdims=True)) - label_bits(counts)
+        right = float(law[np.arange(len(judges)), judges.labels].sum())
+        # McNemar's margin. A rare class's gain in accuracy is too small for these rows to show.
+        commonest = judges.class_counts.argmax()
+        margin = 2 * np.sqrt((1 - law[:, commonest]).sum().clip(0))
+        is_no_worse = right > judges.class_counts[commonest] - margin
+        return right if is_no_worse and saved_bits >= _CONVINCING_BITS else 0
 
     stated = settings.model_fields_set
     bins = {} if "quantizer" in stated else {"quantizer": "quantile"}
@@ -81,8 +84,8 @@ def _best_changes(
         n_out = settings.n_out or default_alphabet(len(samples.classes), settings)
         trials.append({"refine": True, "n_out": n_out})
     with progress.step("Looking for better settings"):
-        gains = [gain(changes) for changes in trials]
-    return trials[gains.index(max(gains))] if max(gains) > 0 else None
+        merits = [merit(changes) for changes in trials]
+    return trials[merits.index(max(merits))] if any(merits) else None
 
 
 def _changed(settings: PaperSettings, changes: dict[str, Any]) -> PaperSettings:
@@ -101,7 +104,8 @@ def _warn_of_a_weak_root(samples: Samples, fit: Fit, settings: PaperSettings) ->
     if mutual_information(root.T @ fit.root_counts) < 1e-3 * entropy(samples.class_counts):
         deaf = "The root carries no information about the class, so the answer ignores the input."
         if settings.refine:
-            log.warning("%s Try --class-weight balanced or --max-luts.", deaf)
+            weights = "" if settings.class_weight else "--class-weight balanced or "
+            log.warning("%s Try %s--max-luts.", deaf, weights)
         elif settings.beta == "auto":
             log.warning("%s The columns say too little one by one: try --max-luts.", deaf)
         else:
