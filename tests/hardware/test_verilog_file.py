@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import icarus_programs
@@ -23,6 +24,24 @@ def test_the_same_model_gives_the_same_bytes_anywhere(din, plants_model, tmp_pat
     for name in files:
         assert (here / name).read_bytes() == (there / name).read_bytes()
         assert sys.prefix not in (here / name).read_text()
+
+
+def test_the_manual_shows_a_real_core(din, tmp_path):
+    project = Path(__file__).parents[2]
+    model = project / "tests/released/v1/compact.model.json"
+    din("generate", model, "--interface", "plain", "-o", tmp_path)
+    shown = (project / "docs/hardware.md").read_text().split("```verilog\n")[1].split("```")[0]
+    assert all(part in (tmp_path / "din_core.v").read_text() for part in shown.split("  ...\n"))
+
+
+def test_every_net_has_a_name_and_every_port_and_instance_a_comment(din, plants_model, tmp_path):
+    din("generate", plants_model, "--reloadable", "--beat-bits", 8, "-o", tmp_path)
+    verilog = (tmp_path / "din_core.v").read_text()
+    assert not re.search(r"\b(_\d+_|value(_\d+)?)\b", re.sub("//.*", "", verilog))
+    assert all("//" in port for port in re.findall(r"^  (?:in|out)put .*", verilog, re.MULTILINE))
+    instances = re.findall(r"^(  //.*\n)?  din_core_\w+ \w+ \([^;]*;(  //)?", verilog, re.MULTILINE)
+    assert instances and all(map(any, instances))
+    assert re.search(r'// Feature "tilt": 0 for <= -\d\.\d, 1 for', verilog)
 
 
 def test_every_cell_is_an_instance_under_its_own_name(din, plants_model, tmp_path):

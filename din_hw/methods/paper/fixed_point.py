@@ -11,7 +11,7 @@ from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.design.cells import Cell, HardNode, Mixer, RandomNode
 from din_hw.design.graph import Design
-from din_hw.design.layout import Layout
+from din_hw.design.layout import Layout, bits_for
 from din_hw.design.lfsr import Lfsr, allot_draws
 from din_hw.methods.paper.bottleneck import Matrix
 from din_hw.model.network import FloatNetwork, FloatNode
@@ -23,6 +23,16 @@ def check_table_size(entries: int) -> None:
         raise InputError(
             f"the tables would hold {entries:,} entries, and the limit is"
             f" {limits.MAX_TABLE_ENTRIES:,}: lower --n-out or --levels"
+        )
+
+
+def check_table_width(rows: int, symbols: int, settings: PaperSettings) -> None:
+    """A core holds a node's table, or each column of its thresholds, in one vector."""
+    bits = rows * (bits_for(symbols) if settings.hard else settings.threshold_bits + 1)
+    if bits > limits.MAX_INPUT_BITS:
+        raise InputError(
+            f"a node of {rows:,} rows would need a vector of {bits:,} bits, and a core's limit is"
+            f" {limits.MAX_INPUT_BITS:,}: lower --n-out, --levels or --threshold-bits"
         )
 
 

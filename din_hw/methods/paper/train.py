@@ -17,7 +17,7 @@ from din_hw.design.simulate import mix, quantise_column
 from din_hw.methods.paper import auto
 from din_hw.methods.paper.auto import Counts
 from din_hw.methods.paper.bottleneck import Matrix, class_posteriors, fit_node
-from din_hw.methods.paper.fixed_point import check_table_size, quantise_network
+from din_hw.methods.paper.fixed_point import check_table_size, check_table_width, quantise_network
 from din_hw.methods.paper.refine import refine
 from din_hw.model import Model
 from din_hw.model.network import FloatNetwork, FloatNode, sample_outputs
@@ -152,7 +152,9 @@ def _check_plan(quantisers: Sequence[Quantiser], classes: int, settings: PaperSe
     entries = 0
     for place in _places(list(sizes), sizes, settings.equal_cells):
         sizes[place.name] = _stated_alphabet(place, classes, settings)
-        entries += math.prod(sizes[name] for name in place.inputs) * sizes[place.name]
+        rows = math.prod(sizes[name] for name in place.inputs)
+        entries += rows * sizes[place.name]
+        check_table_width(rows, sizes[place.name], settings)
     _check_layer_lists(settings, place.layer + 1, classes)
     if settings.n_out != "auto":
         check_table_size(entries)
