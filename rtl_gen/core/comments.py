@@ -50,7 +50,7 @@ def _describe(design: Design, cell: Cell, cells: Mapping[str, Cell]) -> str:
         case Control():
             return f"The port {cell.port}, which from here on travels with its sample."
         case Mixer():
-            return f"Joins {inputs}."
+            return "Joins its inputs into one row number."
         case HardNode():
             table = "".join(map(str, cell.table)) if cell.n_out <= 2 else ""
             rows = table if 0 < len(table) <= _MOST_ROWS else _rows(map(str, cell.table))

@@ -152,6 +152,12 @@ class CoreFolder:
                 f"the core is not this model's: it gives {listed(found)}, and the model"
                 f" {listed(due)}"
             )
+        if value := design.value:
+            coding = [self.manifest.outputs[0].get(key) for key in ("scale", "bias")]
+            if coding != [value.scale, value.bias]:
+                raise CheckError(
+                    "the core is not this model's: its value has another scale or bias"
+                )
         if (length := self.manifest.window or 1) != design.samples_per_answer:
             raise CheckError(
                 f"the core is not this model's: it answers once per {counted(length, 'sample')},"

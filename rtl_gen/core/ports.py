@@ -76,6 +76,7 @@ PORT_MEANINGS = {
     "in_": "A field's code, or an earlier cell's result",
     "draw": "A uniform random number",
     "edges": "Rising thresholds, the first in the low bits",
+    "tops": "The highest code of each bin but the last, the first in the low bits",
     "symbols": "The result for each input or bin, the first in the low bits",
     "thresholds_": "For each input, the draw from which the result is one higher",
     "costs_": "The cost of each value of that input, the first in the low bits",

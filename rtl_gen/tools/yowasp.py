@@ -42,10 +42,10 @@ def run_yowasp(
     check: bool = True,
 ) -> subprocess.CompletedProcess[str]:
     _compile_once(tool)
-    return run_wasm(tool, [*_command(tool), *arguments], folder, timeout=timeout, check=check)
+    return _run_wasm(tool, [*_command(tool), *arguments], folder, timeout=timeout, check=check)
 
 
-def run_wasm(
+def _run_wasm(
     title: str,
     command: Sequence[str],
     folder: Path,
@@ -54,8 +54,7 @@ def run_wasm(
     check: bool = True,
 ) -> subprocess.CompletedProcess[str]:
     """Run a WebAssembly tool, whose machine code is kept in din-hw's cache."""
-    # YoWASP reads the first variable, and wasmtime, which runs Amaranth's Yosys, the second.
-    caches = dict.fromkeys(["YOWASP_CACHE_DIR", "XDG_CACHE_HOME"], str(_wasm_cache()))
+    caches = {"YOWASP_CACHE_DIR": str(_wasm_cache())}
     try:
         return run_tool(
             title, command, folder, env=os.environ | caches, timeout=timeout, check=check
@@ -97,7 +96,7 @@ def _compile_once(tool: str) -> None:
         if not stamp.exists():
             log.info("First use of %s: compiling it for this machine can take a minute.", tool)
             with progress.step(f"Compiling {tool}"):
-                output = run_wasm(tool, [*_command(tool), "-h"], stamp.parent, check=False).stdout
+                output = _run_wasm(tool, [*_command(tool), "-h"], stamp.parent, check=False).stdout
             # Some tools end their help with status 1, so that cannot tell a failure.
             if not re.search("usage|options", output, re.IGNORECASE) or "Traceback" in output:
                 raise CheckError(f"{tool} could not be compiled: {telling_line(output)}")

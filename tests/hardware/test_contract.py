@@ -1,9 +1,10 @@
 """A pass covers a core's codings, labels and options too, and not only its logic."""
 
 import pytest
-from support import random_hard_model
+from support import output_model, random_hard_model, value_design
 
 import rtl_gen
+from din_hw import CheckError
 from din_hw.design.layout import Layout
 
 
@@ -42,6 +43,14 @@ def test_the_same_logic_with_another_meaning_fails(check, tmp_path, change, word
     model.model_copy(update={"design": design}).save(tmp_path / "model.json")
     outcome = check(tmp_path / "model.json")
     assert outcome.status == 1 and words in outcome.err
+
+
+def test_a_value_in_other_units_fails(tmp_path):
+    rtl_gen.generate(model := output_model(value_design()), tmp_path)
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"scale": 0.25', '"scale": 2.5'))
+    with pytest.raises(CheckError, match="another scale or bias"):
+        rtl_gen.prove(model, core=tmp_path)
 
 
 @pytest.mark.parametrize(

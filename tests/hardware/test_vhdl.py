@@ -8,6 +8,7 @@ import pytest
 from equivalence import are_equivalent, through_ghdl
 from support import random_codes, random_hard_model, random_tree_model
 
+import din_hw
 import rtl_gen
 import sim
 from din_hw import Model
@@ -44,6 +45,20 @@ def test_the_two_languages_are_equivalent(method, options, tmp_path):
     core = Core.of(released(method), **options)
     netlist = through_ghdl(core.vhdl, core.name, tmp_path)
     assert are_equivalent(core.verilog, netlist, tmp_path)
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("method", ["paper", "prototype"])
+def test_the_vhdl_is_proved(method):
+    proof = rtl_gen.prove(released(method), hdl="vhdl")
+    assert proof.passed and proof.source == "din_core.vhd"
+
+
+@pytest.mark.system
+def test_another_model_is_loaded_into_the_vhdl(plants_file, tmp_path):
+    first, second = (din_hw.train(plants_file, hard=True, levels=3, beta=beta) for beta in (2, 50))
+    rtl_gen.generate(first, tmp_path, hdl="vhdl", reloadable=True)
+    assert first.design != second.design and sim.verify(second, ROWS, core=tmp_path)
 
 
 @pytest.mark.system
