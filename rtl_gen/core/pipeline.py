@@ -7,7 +7,7 @@ from din_hw.design.graph import Design
 from din_hw.design.window import Window
 from rtl_gen.cells.arithmetic import register
 from rtl_gen.cells.lfsr import define_lfsr
-from rtl_gen.cells.logic import field_code, pack, resize, wire
+from rtl_gen.cells.logic import field_code, pack, resize, select, wire
 from rtl_gen.cells.shapes import Shape
 from rtl_gen.core.bus import bus_inputs, bus_outputs, place_registers
 from rtl_gen.core.comments import cell_comments, window_comment
@@ -82,10 +82,14 @@ class _Wiring:
             self.fields = self.place_window(self.design.window)
             entering &= ports["closing"]
         m.d.comb += self.stage_valid.eq(Cat(entering, occupied))
+        if self.design.timing:
+            # An iCE40's reset waits for the enable. A LUT a stage takes that off the slowest path.
+            m.d.sync += occupied.eq(select(m, ports["advance"], self.stage_valid[:-1], occupied))
+        else:
+            with m.If(ports["advance"]):
+                m.d.sync += occupied.eq(self.stage_valid[:-1])
         with m.If(ports["rst"]):
             m.d.sync += occupied.eq(0)
-        with m.Elif(ports["advance"]):
-            m.d.sync += occupied.eq(self.stage_valid[:-1])
         if self.design.is_random:
             self.place_sources(restart)
         for cell in self.design.cells:

@@ -35,13 +35,13 @@ class Device:
     family: Family
     flags: tuple[str, ...] = ()
     cells: int = 0
-    register_ns: float = 0.9
-    lut_ns: float = 1.05
+    register_ns: float = 1.5
+    lut_ns: float = 1.1
     """With its wire. The two delays only give a first guess, which routing then checks."""
 
     @property
     def top_mhz(self) -> float:
-        return 1200 / (self.register_ns + self.lut_ns)
+        return 1300 / (self.register_ns + self.lut_ns)
 
     def luts_per_period(self, mhz: float) -> int:
         return max(1, min(int((1000 / mhz - self.register_ns) / self.lut_ns), 1024))
@@ -84,7 +84,7 @@ DEVICES = {
     for device in (
         Device("hx1k", ICE40, ("--hx1k", "--package", "tq144"), 1280),
         Device("hx8k", ICE40, ("--hx8k", "--package", "ct256"), 7680),
-        Device("up5k", ICE40, ("--up5k", "--package", "sg48"), 5280, 2.4, 2.9),
+        Device("up5k", ICE40, ("--up5k", "--package", "sg48"), 5280, 3.8, 2.9),
         Device("ecp5-25k", ECP5, ("--25k", "--package", "CABGA381"), 24288),
         Device("ecp5-45k", ECP5, ("--45k", "--package", "CABGA381"), 43848),
         Device("ecp5-85k", ECP5, ("--85k", "--package", "CABGA381"), 83640),

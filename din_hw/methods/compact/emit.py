@@ -9,6 +9,7 @@ from din_hw.data.samples import Samples
 from din_hw.design.cells import NOTHING, Adder, Argmax, Cell, HardNode, Mixer, Quantiser
 from din_hw.design.endings import with_score, with_value
 from din_hw.design.graph import Design, alphabets_of
+from din_hw.design.layout import bits_for
 from din_hw.design.simulate import trace
 from din_hw.methods.compact.anneal import Candidate, count_luts
 from din_hw.methods.compact.batches import score
@@ -211,7 +212,7 @@ class Emitter:
             )
             luts = count_luts(teacher_rows, network)
         if levels.is_score:
-            highest = alphabets_of(made)[made[-1].name] - 1
+            highest = 2 ** bits_for(alphabets_of(made)[made[-1].name]) - 1
             design = with_score(
                 samples.layout, samples.classes, made, int(np.clip(np.ceil(threshold), 0, highest))
             )
