@@ -182,5 +182,6 @@ def field_entries(layout: Layout) -> list[dict[str, Any]]:
 def _coding(field: InputField) -> dict[str, Any]:
     shared = {"kind": field.kind, "missing_code": field.missing_code, "filler": field.filler}
     if isinstance(field, NumberField):
+        shared |= {"origin": field.origin} if field.origin else {}
         return shared | {"signed": field.signed, "radix": field.radix, "exponent": field.exponent}
     return shared | {"categories": list(field.categories)}

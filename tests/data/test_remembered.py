@@ -1,10 +1,13 @@
 """A model remembers how its data was read, and reads the digits of other radixes."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import din_hw
+import rtl_gen
 from din_hw import InputError, Model
 
 VALUES = [3 + 37 * n % 251 for n in range(40)]
@@ -93,3 +96,11 @@ def test_retraining_on_the_same_inputs_keeps_the_spellings_of_a_gap(saved):
     path = saved(table(with_gap(-1)))
     again = din_hw.train(path, inputs_like=din_hw.train(path, missing="-1"))
     assert again.encode(path)[:, 0].tolist() == GAPPED
+
+
+def test_a_core_s_manifest_gives_the_origin_of_values_far_from_zero(saved, tmp_path):
+    model = din_hw.train(saved(table(7 * 10**12 + value for value in VALUES)))
+    rtl_gen.generate(model, tmp_path / "core")
+    field, _ = json.loads((tmp_path / "core" / "manifest.json").read_text())["fields"]
+    assert field["coding"]["origin"] == 7 * 10**12
+    assert model.encode(tmp_path / "table.data")[:, 0].tolist() == VALUES
