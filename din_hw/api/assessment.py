@@ -178,7 +178,8 @@ def write_report(
     rows = model.read_rows(data, reading, "required", target)
     assert rows.labels is not None
     classes = model.classes if rows.values is None else bands(rows.values)[0]
-    samples = Samples(model.design.layout, classes, rows.codes, rows.labels, values=rows.values)
+    layout = model.design.port_layout
+    samples = Samples(layout, classes, rows.codes, rows.labels, values=rows.values)
     labelled = Training(samples, model.target, source_name(data))
     labelled = labelled.take(np.flatnonzero(rows.labels >= 0))
     split = Split(labelled, rows, "given")

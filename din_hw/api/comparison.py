@@ -49,7 +49,9 @@ def scored(split: Split, answers: Answers) -> dict[str, Any]:
     hits, clusters = (answers == labels)[labels >= 0], None
     if split.test.groups is not None:
         clusters = pd.factorize(split.test.groups[labels >= 0])[0]
-    elif split.training.samples.times is not None:
+    elif split.test.recordings is not None and np.ptp(split.test.recordings[labels >= 0]):
+        clusters = pd.factorize(split.test.recordings[labels >= 0])[0]
+    elif split.training.samples.times is not None or split.test.starts is not None:
         clusters = np.arange(len(hits)) * _PERIODS // len(hits)
     is_unseen = split.scored_on != "training"
     return {"accuracy": hits.mean(), "interval": interval(hits, clusters) if is_unseen else None}

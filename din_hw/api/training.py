@@ -57,7 +57,7 @@ class Trained:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        model, samples = self.model, self.samples
+        model, samples, window = self.model, self.samples, self.model.design.window
         length = None if model.design.output else asdict(description_length(model, samples))
         return {
             "method": model.settings.method,
@@ -66,6 +66,7 @@ class Trained:
             "classes": list(model.classes),
             "features": len(samples.layout.fields),
             "unused_features": model.design.unused_features,
+            "window": window and {"length": window.length, "features": window.layout.names},
             "nodes": len(model.design.nodes),
             "prototypes": sum(cell.kind == "distance" for cell in model.design.cells),
             "chosen": choices(model),
@@ -131,6 +132,10 @@ def fit(
 ) -> Trained:
     """A clock must hold for the core of `core_options` as well as for the plain one."""
     samples, meter = training.samples, _meter(settings, check_budget, core_options)
+    if samples.are_windows:
+        from rtl_gen.core.beats import check_one_beat
+
+        check_one_beat(samples.layout.width, (core_options or {}).get("beat_bits"))
     teachers: list[Oracle] = []
     model = train_model(
         samples,

@@ -73,7 +73,8 @@ def verify(
             check_waveform(dump, force)
         result = verify_core(model, folder, rows.codes, rows.labels, simulator, dump, netlist)
     figures = output_figures(model, rows)
-    lines = [*summaries.accuracies(result, figures), *summaries.verification(result)]
+    kind = summaries.rows_name(model.design.window)
+    lines = [*summaries.accuracies(result, figures, kind), *summaries.verification(result)]
     if dump:
         lines.append(("Waveform", str(dump)))
     console.show(asdict(result) | figures, lines, as_json)

@@ -74,7 +74,7 @@ def predict(
     timeout: Timeout = 0.5,
     as_json: Json = False,
 ) -> None:
-    """Print a class or a value for each row of DATA, as CSV."""
+    """Print a class or a value for each row of DATA, or each window, as CSV."""
     import csv
 
     from din_hw.design.endings import with_threshold
@@ -92,10 +92,12 @@ def predict(
     model = Model.load(model_file)
     model.check_threshold(0 if score and threshold is None else threshold)
     design = model.design if threshold is None else with_threshold(model.design, threshold)
-    codes = model.read_rows(data, reading.options).codes
+    given_rows = model.read_rows(data, reading.options)
+    codes = given_rows.codes
     if proba:
-        heading, rows = model.classes, model.probabilities(codes).tolist()
-        result = {"classes": model.classes, "probabilities": rows}
+        probabilities = model.probabilities(codes)
+        heading, table = model.classes, probabilities.T.tolist()
+        result = {"classes": model.classes, "probabilities": probabilities.tolist()}
     else:
         if port is not None:
             from din_hw.link.client import board_answers
@@ -110,8 +112,11 @@ def predict(
         else:
             answers = model.most_probable(codes)
         columns = _columns(design, answers, score)
-        heading, rows = tuple(columns), zip(*columns.values(), strict=True)
+        heading, table = tuple(columns), list(columns.values())
         result = {f"{name}s": column for name, column in columns.items()}
+    if given_rows.starts is not None:
+        result["rows"] = given_rows.starts.tolist()
+        heading, table = (*heading, "row"), [*table, result["rows"]]
     if as_json:
         console.show(result, [], as_json)
         return
@@ -119,7 +124,7 @@ def predict(
         log.warning("A spreadsheet would run the label %r: import this CSV as text.", formula)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(heading)
-    writer.writerows(rows)
+    writer.writerows(zip(*table, strict=True))
 
 
 def _columns(design: "Design", words: Any, with_score: bool) -> dict[str, Any]:
@@ -140,7 +145,7 @@ def encode(
     from din_hw.model import Model
 
     model = Model.load(model_file)
-    layout = model.design.layout
+    layout = model.design.port_layout
     text = hex_lines(layout.pack(model.read_rows(data, reading.options).codes), layout.width)
     if as_json:
         console.show({"bits": layout.width, "words": text.split()}, [], as_json)

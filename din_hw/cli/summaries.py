@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 Facts = Mapping[str, Any]
 
 _MOST_NAMES = 30
-_HELD_OUT = {"group": ", for new groups", "time": ", for the last rows"}
+_HELD_OUT = {
+    "group": ", for new groups",
+    "recording": ", for new recordings",
+    "time": ", for the last rows",
+}
 _BASELINES = {
     "constant": "always answering {class}",
     "tree": "a decision tree of {leaves} leaves",
@@ -29,9 +33,13 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
+def rows_name(window: object) -> str:
+    return "windows" if window else "rows"
+
+
 def training(facts: Facts) -> Lines:
     scores = facts["training"]
-    rows = f"the {scores['rows']:,} training rows"
+    rows = f"the {scores['rows']:,} training {rows_name(facts['window'])}"
     lines = [*_model(facts), *output_summaries.figures(scores, rows)]
     if "value" in facts:
         return [*lines, _baseline("constant", scores["constant"])]
@@ -59,6 +67,8 @@ def core(manifest: Facts, folder: Path) -> Lines:
     if manifest["beats"] > 1:
         ports += f", {manifest['beats']} beats a sample"
     timing = f"latency {counted(manifest['latency'], 'cycle')}"
+    if manifest["window"]:
+        timing += f" after each {manifest['window']:,} samples"
     if manifest["folded"]:
         timing += f", folded: a sample in {manifest['cycles_per_sample']} cycles"
     return [("Core", f"{folder / manifest['source']}: {ports}, {timing}")]
@@ -133,10 +143,10 @@ def synthesis(result: "Synthesis") -> Lines:
 def build(result: "Build") -> Lines:
     facts, folder = result.summary, result.folder
     assert folder is not None
-    rows = {"test file": "test rows", "held-out": "held-out rows", "training": "training rows"}
+    rows = f"{result.split.scored_on.removesuffix(' file')} {rows_name(facts['window'])}"
     return [
         *_model(facts),
-        *accuracies(result.verification, facts["test"], rows[result.split.scored_on]),
+        *accuracies(result.verification, facts["test"], rows),
         *comparison(facts["test"]),
         *_recall(facts["test"]["recall"]),
         *verification(result.verification),
@@ -201,13 +211,18 @@ def _verdict(result: "Verification") -> str:
 
 def _model(facts: Facts) -> Lines:
     gives = "a value" if "value" in facts else f"{len(facts['classes'])} classes"
-    shape = f"{counted(facts['features'], 'feature')}, {gives}"
+    window = facts["window"]
+    shape = f"{counted(facts['features'], 'channel' if window else 'feature')}, {gives}"
     parts = counted(facts["nodes"], "node")
     if facts["prototypes"]:
         chosen = "" if facts["settings"]["prototypes"] else " (chosen by description length)"
         parts = f"{facts['prototypes']:,} prototypes{chosen}"
-    rows = f"trained on {facts['training']['rows']:,} rows"
+    rows = f"trained on {facts['training']['rows']:,} {rows_name(window)}"
     lines = [("Model", f"{facts['method']}: {shape}, {parts}, {rows}")]
+    if window:
+        features = counted(len(window["features"]), "feature")
+        lines.append(("Window", f"{features} of each {window['length']:,} samples:"))
+        lines += [("", f"  {name}") for name in window["features"]]
     if facts["budgets"]:
         part = facts["settings"].get("device", "hx8k")
         spent = "; ".join(budget_use(facts["budgets"]))

@@ -79,8 +79,9 @@ def report(
     options = given(core_options, reading)
     options |= {"device": device, "synth": synth, "simulator": simulator, "force": force}
     result = write_report(Model.load(model_file), data, output, target=target, **options)
+    rows = summaries.rows_name(result.model.design.window)
     lines = [
-        *summaries.accuracies(result.verification, result.summary["test"]),
+        *summaries.accuracies(result.verification, result.summary["test"], rows),
         *summaries.comparison(result.summary["test"]),
         *summaries.verification(result.verification),
     ]

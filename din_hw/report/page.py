@@ -18,7 +18,7 @@ from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from din_hw.design.simulate import trace
 from din_hw.model import Model
-from din_hw.report import bins, drawing, figures, output_plots, plots, tables
+from din_hw.report import bins, drawing, figures, output_plots, plots, tables, windows
 from din_hw.report.graph import Graph
 from din_hw.stats.information_flow import InformationFlow
 from din_hw.stats.scores import confusion_matrix
@@ -44,6 +44,8 @@ def render(
         split.test.labels,
     )
     assert labels is not None
+    front_end = _front_end(design, training)
+    training = training.features(design.window)
     sample = training.take(_some(len(training), _MOST_SYMBOLS // len(design.cells)))
     flow = InformationFlow.measure(design, trace(design, sample.codes), sample.labels)
     graph = Graph(flow, has_tests=model.reads_raw_bits)
@@ -58,6 +60,7 @@ def render(
         design=design,
         classes=training.classes,
         score={"rows": int(labelled.sum()), "accuracy": facts["test"]["accuracy"]["rtl"] or 0},
+        windows=front_end,
         flow=flow,
         flow_rows=len(sample),
         flow_plot=_plot(plots.information_flow, flow),
@@ -89,6 +92,13 @@ def _of_classes(
         "probability_rows": len(test),
         "probability_plot": _probability_plot(model, test, answers[rows], facts),
     }
+
+
+def _front_end(design: Design, training: Samples) -> dict[str, Any] | None:
+    if not design.window:
+        return None
+    views = windows.channel_views(design.window, training)
+    return {"views": views, "width": windows.WIDTH, "height": windows.HEIGHT}
 
 
 def _output_plot(model: Model, test: Rows) -> Markup | None:

@@ -1,0 +1,120 @@
+"""Sensor streams in a budget of logic cells: the learned front end, and fixed window statistics.
+
+    python benchmarks/streams.py FOLDER --out RESULTS
+
+FOLDER holds activity and bearing, each as .train.csv.gz and .test.csv.gz. The learned row is one
+`din-hw build`, whose folder stays in RESULTS; a second run skips those.
+
+The baseline gives the same classifier search, in the same budget, each channel's mean, least,
+greatest and mean absolute difference. Its samples keep as many bits as score best on a fifth of
+the training recordings, and statistics that its classifier does not read cost it nothing.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+from accuracy import Facts, run_din_hw
+
+from din_hw.api.options import DataOptions
+from din_hw.data.samples import Samples
+from din_hw.data.split import split_off_test
+from din_hw.design.graph import Design
+from din_hw.design.simulate import simulate
+from din_hw.design.window import Level, Window, WindowFeature
+from din_hw.methods.compact.train import train_compact
+from din_hw.methods.window.cost import estimated_cells
+from din_hw.methods.window.train import WindowMeter, with_overlaps
+from din_hw.model.settings import CompactSettings
+from rtl_gen.budget import BudgetMeter
+from rtl_gen.core.core import Core
+from rtl_gen.synthesis import synthesise_core
+
+WINDOWS = {"activity": 128, "bearing": 1024}
+LEAST_CLASSIFIER_CELLS = 24
+
+
+def learned(name: str, train: Path, test: Path, options: argparse.Namespace) -> Facts:
+    folder = options.out / f"{name}-{options.cells}-{options.seed}"
+    if not (folder / "summary.json").exists():
+        stream = ("--window", WINDOWS[name], "--recording", "recording")
+        settings = ("--max-cells", options.cells, "--seed", options.seed, "--interface", "plain")
+        run_din_hw("build", train, "--test", test, "-o", folder, *stream, *settings)
+    summary = json.loads((folder / "summary.json").read_text())
+    return {"accuracy": summary["test"]["accuracy"]["fixed"], **summary["synthesis"]}
+
+
+def statistics(samples: Samples, bits: int) -> Window:
+    """Each channel is cut into 2**bits steps over all but the outermost of its samples."""
+    length, features = samples.codes.shape[1], []
+    for channel, field in enumerate(samples.layout.fields):
+        low, high = np.quantile(samples.codes[..., channel], [0.005, 0.995])
+        step_bits = min(max(0, round(np.log2(high - low + 1)) - bits), field.width - bits)
+        start = round((low + high) / 2 / 2**step_bits) - 2 ** (bits - 1)
+        last_start = (field.highest + 1 >> step_bits) - 2**bits
+        threshold = min(max(start, field.lowest >> step_bits), last_start) + 1 << step_bits
+        level = Level(channel=channel, threshold=threshold, bits=bits, step_bits=step_bits)
+        total_bits = (level.top * length).bit_length()
+        total = {"level": level, "shift": total_bits - 8, "width": 8}
+        features += [
+            WindowFeature(statistic="sum", **total),
+            WindowFeature(statistic="difference", lag=1, **total),
+            WindowFeature(statistic="peak", level=level, width=bits),
+            WindowFeature(
+                statistic="peak", level=level.model_copy(update={"falling": True}), width=bits
+            ),
+        ]
+    return Window(channels=samples.layout, length=length, features=tuple(features))
+
+
+def fit_on(window: Window, samples: Samples, settings: CompactSettings) -> Design:
+    meter = WindowMeter(BudgetMeter(settings), window)
+    return train_compact(with_overlaps(samples).features(window), settings, meter).design
+
+
+def fixed(name: str, train: Path, test: Path, options: argparse.Namespace) -> Facts:
+    data = DataOptions.take({"window": WINDOWS[name], "recording": "recording"})
+    split = data.split(train, test, options.seed)
+    samples, trial = split.training.samples, split_off_test(split.training, options.seed)
+    settings = CompactSettings(max_cells=options.cells, seed=options.seed)
+    quick = settings.model_copy(update={"effort": "quick"})
+
+    def leaves_room(window: Window) -> bool:
+        cells = estimated_cells(window.channels, window.length, window.features)
+        return cells + LEAST_CLASSIFIER_CELLS <= options.cells
+
+    def held_out_accuracy(window: Window) -> float:
+        design = fit_on(window, trial.training.samples, quick)
+        return float(np.mean(simulate(design, trial.test.codes) == trial.test.labels))
+
+    windows = filter(leaves_room, (statistics(samples, bits) for bits in range(2, 7)))
+    window = max(windows, key=held_out_accuracy)
+    design = fit_on(window, samples, settings)
+    return {
+        "accuracy": np.mean(simulate(design, split.test.codes) == split.test.labels),
+        "bits": f", {window.features[0].level.bits} bits a sample",
+        **vars(synthesise_core(Core(design, interface="plain"), "hx8k")),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.split("\n\n")[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--out", type=Path, required=True, help="a folder for the builds")
+    parser.add_argument("--sets", nargs="+", choices=WINDOWS, default=list(WINDOWS))
+    parser.add_argument("--cells", type=int, default=256)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    print("| Set | Front end | Test accuracy | Logic cells | MHz |\n|---|---|---|---|---|")
+    for name in options.sets:
+        files = [options.folder / f"{name}.{part}.csv.gz" for part in ("train", "test")]
+        for front_end in (learned, fixed):
+            facts = front_end(name, *files, options)
+            title = front_end.__name__ + facts.get("bits", "")
+            figures = f"{facts['accuracy']:.1%} | {facts['logic_cells']} | {facts['fmax_mhz']:.0f}"
+            print(f"| {name} | {title} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
