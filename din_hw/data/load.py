@@ -250,6 +250,10 @@ def _load_rows(
             _name_by_position(reader, layout, classes, target, stated=read.header is False)
         elif table.aliases and "y" in table.columns and target not in table.columns:
             target = "y"
+        length = remembered.window
+        stream = length and Recordings.of(reader, [remembered.recording, remembered.group])
+        if (name := remembered.recording) and name not in table.columns:
+            log.info("There is no column %s, so all rows are one recording.", quoted(name))
         frame = _frame_for(layout, reader)
         found = values = None
         if labels == "required":
@@ -267,8 +271,6 @@ def _load_rows(
         groups = None
         if labels == "required" and remembered.group in table.columns:
             groups = group_names(reader, str(remembered.group), may_have_gaps=True)
-        length = remembered.window
-        stream = length and Recordings.of(reader, [remembered.recording, remembered.group])
         reader.report()
         _release(table)
         if not (stream and length):

@@ -63,7 +63,8 @@ def test_predict_gives_each_whole_windows_answer_and_first_row(din, files):
 
 def test_without_the_recording_column_the_rows_are_one_recording(din, files):
     motor(6, 70, seed=1)[["shake", "noise"]].to_csv(files[1], index=False)
-    assert din("predict", *files, "--json").json["rows"] == list(range(0, 416, 32))
+    outcome = din("predict", *files, "--json")
+    assert outcome.json["rows"] == list(range(0, 416, 32)) and "one recording" in outcome.err
 
 
 def test_encode_gives_the_samples_of_whole_windows(din, model, files):
