@@ -20,7 +20,7 @@ def ports(facts: Facts) -> Lines:
     lines = [("Score", f"{counted(score['width'], 'bit')}; by default the class is {rule}")]
     if score["held_out"]:
         rows = f"the {score['rows']:,} rows that --fpr set aside"
-        lines.append(("", f"{_rates(score)} on {rows}"))
+        lines.append(("", f"{_rates(score)}, on {rows}"))
     return lines
 
 
@@ -28,7 +28,7 @@ def figures(found: Facts, rows: str) -> Lines:
     if "rmse" in found:
         return [("Error", f"{headline(found)} on {rows}")]
     if "auc" in found:
-        return [("Ranking", f"{headline(found)} on {rows}"), ("", f"{_rates(found)} there")]
+        return [("Ranking", f"{headline(found)} on {rows}"), ("", _rates(found))]
     return []
 
 
@@ -41,7 +41,7 @@ def headline(found: Facts) -> str:
 
 def _rates(point: Facts) -> str:
     detected, false = (_shown(point[f"{key}_rate"], ".1%") for key in ("detection", "false_alarm"))
-    return f"that threshold detects {detected}, with {false} false alarms"
+    return f"threshold {point['threshold']}: {detected} detected, {false} false alarms"
 
 
 def _shown(number: float | None, form: str) -> str:

@@ -25,8 +25,12 @@ def test_a_released_file_gives_its_recorded_answers(din, path):
     assert Model.load(path).design.fingerprint == recorded["fingerprint"]
     assert din("encode", path, rows, "--json").json["words"] == recorded["words"]
     for engine in ("fixed", "rtl"):
-        answers = din("predict", path, rows, "--engine", engine, "--json").json["predictions"]
-        assert answers == recorded["predictions"]
+        options = ["--engine", engine, *["--score"] * ("scores" in recorded)]
+        answers = din("predict", path, rows, *options, "--json").json
+        assert answers["predictions"] == recorded["predictions"]
+        assert answers.get("scores") == recorded.get("scores")
+    if "probabilities" not in recorded:  # of a value
+        return
     laws = din("predict", path, rows, "--engine", "float", "--proba", "--json").json
     for law, expected in zip(laws["probabilities"], recorded["probabilities"], strict=True):
         assert law == pytest.approx(expected, abs=1e-6)
