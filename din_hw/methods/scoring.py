@@ -66,7 +66,7 @@ def for_false_alarm_rate(design: Design, held_out: Samples, rate: float) -> Desi
     if rate * negatives < _FEWEST_ALARMS:
         log.warning(
             "Too few rows to tell a false-alarm rate of %.3g%%: %s of %s could be held out, and it"
-            " takes about %s. The threshold errs high, but the true rate may be up to %.2g%%.",
+            " takes about %s. They show only that the true rate is under %.2g%%.",
             100 * rate,
             counted(negatives, "row"),
             quoted(design.classes[0]),
