@@ -1,5 +1,6 @@
 """Judging a compact design against its budgets, by Yosys and nextpnr."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,25 +69,25 @@ class BudgetMeter:
             return None
         return max(use["used"] - use["limit"] for use in self._area(design).values())
 
-    def clocked(self, design: Design, fabric: Fabric) -> Design | None:
-        clock, timing = self.settings.clock, design.timing
-        if not (clock and timing and self.synthesises):
-            return design
-        if (reached := self._fmax(design)) < clock:
-            most = self.settings.max_latency
-            if fabric.luts_per_stage == 1:
-                raise CheckError(
-                    f"--clock {clock:g} does not hold on {self.device.name}: the best core reached"
-                    f" {reached:g} MHz in {counted(_latency(design), 'cycle')}. Lower it"
-                    + ", or raise --max-latency"
-                    * bool(most)
-                )
-            return None
-        while longer := _with_fewer_stages(design):
-            if (self.excess(longer) or 0) > 0 or self._fmax(longer) < clock:
+    def speed(self, design: Design) -> float:
+        clock = self.settings.clock
+        return self._fmax(design) / clock if clock and self.synthesises else math.inf
+
+    def in_fewest_stages(self, design: Design) -> Design:
+        while self.settings.clock and self.synthesises and (longer := _with_fewer_stages(design)):
+            if (self.excess(longer) or 0) > 0 or self.speed(longer) < 1:
                 break
             design = longer
         return design
+
+    def missed_clock(self, design: Design) -> CheckError:
+        advice = "Lower it"
+        if self.delivered.get("interface", "plain") != "plain":
+            advice += ", or use --interface plain, whose stages share no enable"
+        return CheckError(
+            f"--clock {self.settings.clock:g} does not hold on {self.device.name}: the best core"
+            f" reached {self._fmax(design):g} MHz in {counted(_latency(design), 'cycle')}. {advice}"
+        )
 
     def use(self, design: Design) -> dict[str, dict[str, Any]]:
         """Each budget's `limit`, and what the design has `used` of it, by the option's name."""

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from din_hw.base.errors import CheckError
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 
@@ -42,8 +43,11 @@ class Meter(Protocol):
     def excess(self, design: Design) -> int | None:
         """The LUTs or logic cells past the budget, negative if some are left. None if unknown."""
 
-    def clocked(self, design: Design, fabric: Fabric) -> Design | None:
-        """The design in the fewest stages that meet the clock, or None if it needs shorter ones.
+    def speed(self, design: Design) -> float:
+        """The share of the clock that the routed design reaches. Infinite if none is asked for."""
 
-        A `CheckError` says that no shorter ones can help.
-        """
+    def in_fewest_stages(self, design: Design) -> Design:
+        """A design that meets the clock, without the stages that it can do without."""
+
+    def missed_clock(self, design: Design) -> CheckError:
+        """What to tell the user when no design is faster than this one."""

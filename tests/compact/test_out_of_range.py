@@ -35,3 +35,11 @@ def test_far_values_are_counted_and_the_datasheet_gives_the_range(din, tmp_path)
         f"| {frame.temp.min():g} to {frame.temp.max():g} |"
         in (tmp_path / "din_core.md").read_text()
     )
+
+
+def test_a_high_reading_is_not_taken_for_a_gap():
+    levels = np.append(np.arange(100.0), [np.nan] * 3)
+    options = {"max_luts": 12, "input": "level=u9", "check_budget": False}
+    fitted = DINClassifier(**options).fit(pd.DataFrame({"level": levels}), levels >= 40)
+    assert fitted.predict(pd.DataFrame({"level": np.arange(100, 511)})).all()
+    assert not fitted.predict(pd.DataFrame({"level": [np.nan]})).any()

@@ -25,7 +25,7 @@ from din_hw.methods.compact.teacher_rows import make_teacher_rows
 from din_hw.methods.compact.train import train_compact
 from din_hw.model.budget import LUT4S, Fabric
 from din_hw.model.settings import CompactSettings
-from rtl_gen.budget import BudgetMeter
+from rtl_gen.budget import BudgetMeter, lut_cost
 
 
 class MeterOf(BudgetMeter):
@@ -243,3 +243,11 @@ def test_the_command_keeps_to_its_budget_and_gives_probabilities(din, tmp_path):
     assert right > 0.85
     assert shares.max(axis=1).mean() == pytest.approx(right, abs=0.08)
     assert din("verify", model, data).status == 0
+
+
+def test_one_lut_holds_any_function_of_four_bits():
+    x = np.random.default_rng(0).integers(0, 2, (200, 7))
+    samples = table(x, ~((x[:, 0] | x[:, 2]) & (x[:, 5] | x[:, 6])).astype(bool))
+    result = fit(samples, 1, measure=lut_cost)
+    assert accuracy(result, samples) == 1
+    assert lut_cost(result.design) == 1

@@ -123,8 +123,10 @@ def choose_input_tests(
         bits = _bits(index, field, column)
         if isinstance(field, NumberField):
             edges = _thresholds(field, np.sort(column), splits.get(index, []), lut_inputs)
-            if thresholds_only:
-                bits, edges = bits[:1], _inside_range(field, column, edges)
+            edges, bits = (
+                _inside_range(field, column, edges),
+                bits[: 1 if thresholds_only else None],
+            )
             others = [InputTest(index, (edge,)) for edge in edges]
         else:
             others = list(_subsets(index, field, column, samples.labels))

@@ -4,6 +4,7 @@ A LUT that reads a number's raw bits would wrap around there, and take a very hi
 middling one. The teacher answers as it does at the nearest end, and the network copies that.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from din_hw.data.samples import Samples
 from din_hw.design.layout import Codes, NumberField
 from din_hw.methods.compact.bitsets import Floats
+from din_hw.model.ranges import seen_ranges
 
 _OUTER_SHARE = 0.1  # of the rows, at each end
 _DENSE = 0.9
@@ -32,6 +34,17 @@ class RangeExtension:
         rows = np.flatnonzero((column >= self.outer.start) & (column < self.outer.stop))
         rows = rows[rng.random(len(rows)) < self.chance]
         column[rows] = rng.integers(self.beyond.start, self.beyond.stop, len(rows))
+
+
+def nearest_in_range(samples: Samples) -> Callable[[Codes], Codes]:
+    """Moves each value into its training range. A teacher might take a high one for a gap."""
+    fields = samples.layout.fields
+    ranges = [
+        seen or (f.lowest, f.highest) for f, seen in zip(fields, seen_ranges(samples), strict=True)
+    ]
+    least, most = np.transpose(ranges)
+    highest = np.array([field.highest_value for field in fields])
+    return lambda codes: np.where(codes > highest, codes, codes.clip(least, most))
 
 
 def find_extensions(samples: Samples, importances: Floats) -> list[RangeExtension]:

@@ -1,10 +1,12 @@
 """Holding the budgets: the search prices by estimate, and a meter has the last word."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from din_hw.base.errors import CheckError
+from din_hw.design.graph import Design
 from din_hw.methods.compact.anneal import ENDING, Candidate, Run, count_luts, error
 from din_hw.methods.compact.emit import CompactFit, Emitter
 from din_hw.methods.compact.head_choice import (
@@ -18,6 +20,8 @@ from din_hw.methods.compact.teacher_rows import TeacherRows
 from din_hw.model.budget import Fabric, Meter
 
 _WASTE = 0.06  # of the budget: if synthesis leaves more unspent, the search goes on
+_PLACEMENTS = 4
+_NEAR_MISS = 0.93  # of the clock
 _FEWEST_TO_CALIBRATE = 48  # LUTs; the estimate of a smaller network is off by one or two
 
 
@@ -36,13 +40,23 @@ class Search:
         """The best network within `area` and every other budget, of at most `useful` LUTs."""
         budget = min(area - self._fabric.overhead, useful)
         network = self._hold_to(area, self._afresh(budget, self.is_thorough and budget < useful))
-        fit = self._fit(network)
         if self.meter is None:
-            return network, fit
-        if design := self.meter.clocked(fit.design, self._fabric):
-            return network, replace(fit, design=design)
+            return network, self._fit(network)
         tried = self._fabric.luts_per_stage or 1
-        shorter = self._fabric._replace(luts_per_stage=tried - 1 - tried // 8)
+        misses: list[Design] = []
+        # Another netlist is placed anew, and may be a tenth faster by that alone.
+        for _ in range(_PLACEMENTS):
+            if misses and network:
+                network = self._hold_to(area, self._vary(network))
+            fit = self._fit(network)
+            if (speed := self.meter.speed(fit.design)) >= 1:
+                return network, replace(fit, design=self.meter.in_fewest_stages(fit.design))
+            misses.append(fit.design)
+            if speed < _NEAR_MISS and tried > 1:
+                break
+        if tried == 1:
+            raise self.meter.missed_clock(max(misses, key=self.meter.speed))
+        shorter = self._fabric._replace(luts_per_stage=min(tried - 1, math.ceil(tried * speed)))
         teacher_rows = replace(self.teacher_rows, pool=self.teacher_rows.pool.within(shorter))
         emitter = replace(self.emitter, teacher_rows=teacher_rows)
         return replace(self, teacher_rows=teacher_rows, emitter=emitter).run(area, useful)
@@ -90,7 +104,8 @@ class Search:
                     f"the budget cannot hold: even a core that gives one answer needs {excess} more"
                 )
             luts = count_luts(self.teacher_rows, network)
-            network = self._shrink(network, luts * area // (area + excess) - margin)
+            room = max(1, area - self._fabric.overhead)
+            network = self._shrink(network, luts * room // (room + excess) - margin)
             margin = 2 * margin + 1
         found = [candidate for candidate in (network, fallback) if candidate]
         return min(found, key=lambda candidate: error(self.teacher_rows, candidate), default=None)
@@ -99,6 +114,11 @@ class Search:
         cheaper = replace(network, lut_price=network.lut_price / 2)
         run = Run(self.teacher_rows, cheaper, budget, self.work / 3, self.rng, start=0.5)
         return finish([run], "Spending the rest of the budget")[0].best
+
+    def _vary(self, network: Candidate) -> Candidate:
+        luts = count_luts(self.teacher_rows, network)
+        run = Run(self.teacher_rows, network, luts, self.work / 8, self.rng, start=0.7)
+        return finish([run], "Varying the network for the clock")[0].best
 
     def _shrink(self, network: Candidate, budget: int) -> Candidate | None:
         if budget < network.head.price:

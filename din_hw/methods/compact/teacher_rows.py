@@ -10,7 +10,7 @@ from din_hw.design.layout import Codes, NumberField
 from din_hw.methods.compact import bitsets
 from din_hw.methods.compact.bitsets import WORD, Bits, Floats, Indices
 from din_hw.methods.compact.input_tests import InputTestPool
-from din_hw.methods.compact.out_of_range import find_extensions
+from din_hw.methods.compact.out_of_range import find_extensions, nearest_in_range
 from din_hw.methods.compact.ranks import Points, RankCoding
 from din_hw.methods.compact.sum_head import Levels
 from din_hw.methods.compact.teacher import Teacher
@@ -71,6 +71,7 @@ def make_teacher_rows(
         if settings.score or settings.regression
         else None
     )
+    nearest = nearest_in_range(samples)
     extensions = (
         find_extensions(samples, teacher.importances) if not settings.thresholds_only else []
     )
@@ -89,7 +90,7 @@ def make_teacher_rows(
             blends = _blend(samples, sources, neighbours[sources, choices], rng)
             for extension in extensions:
                 extension.stretch(blends, rng)
-            codes[made_up], gains[made_up] = blends, teacher.probabilities(blends)
+            codes[made_up], gains[made_up] = blends, teacher.probabilities(nearest(blends))
         gains = _weighted(gains, class_weights)
         if levels:
             labels[part], weights[part] = levels.labels(gains), 1

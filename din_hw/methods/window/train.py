@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from din_hw.base import progress
-from din_hw.base.errors import InputError
+from din_hw.base.errors import CheckError, InputError
 from din_hw.base.messages import counted
 from din_hw.data.held_out import blocks
 from din_hw.data.samples import Samples
@@ -143,8 +143,14 @@ class WindowMeter:
     def excess(self, design: Design) -> int | None:
         return self.meter.excess(design)
 
-    def clocked(self, design: Design, fabric: Fabric) -> Design | None:
-        return self.meter.clocked(design, self._whole(fabric))
+    def speed(self, design: Design) -> float:
+        return self.meter.speed(design)
+
+    def in_fewest_stages(self, design: Design) -> Design:
+        return self.meter.in_fewest_stages(design)
+
+    def missed_clock(self, design: Design) -> CheckError:
+        return self.meter.missed_clock(design)
 
     def _whole(self, fabric: Fabric) -> Fabric:
         return fabric._replace(max_latency=self.meter.fabric().max_latency)
