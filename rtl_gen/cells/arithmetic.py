@@ -173,7 +173,8 @@ class DistanceShape(Shape):
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         terms = []
         for axis, ceiling in enumerate(self.ceilings):
-            cost = look_up(m, ports[f"costs_{axis}"], bits_for(ceiling + 1), ports[f"in_{axis}"])
+            costs, symbol = f"costs_{axis}", ports[f"in_{axis}"]
+            cost = look_up(m, ports[costs], bits_for(ceiling + 1), symbol, f"{costs}_rows")
             if self.latency:
                 cost = register(m, ports["advance"], cost, f"cost_{axis}")
             terms.append(Term(cost, ceiling))

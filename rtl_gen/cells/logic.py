@@ -49,13 +49,13 @@ def select(m: Module, choose: Value, if_set: Value, if_clear: Value) -> Value:
     return (if_set & mask) | (if_clear & ~mask)
 
 
-def look_up(m: Module, table: Value, width: int, index: Value) -> Value:
+def look_up(m: Module, table: Value, width: int, index: Value, name: str = "rows") -> Value:
     """Row `index` of a table whose row 0 is in the low bits. Rows past the end repeat others."""
     for bit in reversed(range((len(table) // width - 1).bit_length())):
         low, high = table[: width << bit], table[width << bit :]
         choice = (index[bit], high, low[: len(high)])
         chosen = Mux(*choice) if bit else select(m, *choice)
-        table = wire(m, Cat(chosen, low[len(high) :]), f"rows_{2**bit}")
+        table = wire(m, Cat(chosen, low[len(high) :]), f"{name}_{2**bit}")
     return table
 
 

@@ -139,8 +139,9 @@ class RandomNodeShape(Shape):
 
     def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
         thresholds = (
-            look_up(m, ports[f"thresholds_{step}"], self.bits + 1, ports["in_0"])
-            for step in range(self.n_out - 1)
+            look_up(m, ports[table], self.bits + 1, ports["in_0"], f"{table}_rows")
+            for table in ports
+            if table.startswith("thresholds")
         )
         reached = wire(m, Cat(ports["draw"] >= threshold for threshold in thresholds), "reached")
         width = self.output_width

@@ -7,6 +7,7 @@ Only the bits that are asked for are built, so a sum is no wider than its reader
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import pairwise
+from operator import and_, or_, xor
 
 from amaranth.hdl import _nir as nir
 
@@ -17,6 +18,7 @@ Nets = Sequence[nir.Net]
 TRUE: Expression = Constant(1, 1)
 FALSE: Expression = Constant(0, 1)
 
+_GATES = {"&": and_, "|": or_, "^": xor}
 _REDUCTIONS = {"b": "any", "r|": "any", "r&": "all", "r^": "parity"}
 
 
@@ -27,6 +29,8 @@ def invert(value: Expression) -> Expression:
 
 
 def gate(operator: str, a: Expression, b: Expression) -> Expression:
+    if isinstance(a, Constant) and isinstance(b, Constant):
+        return Constant(_GATES[operator](a.value, b.value), a.width)
     neutral = Constant(2**a.width - 1 if operator == "&" else 0, a.width)
     if neutral in (a, b):
         return b if a == neutral else a
@@ -140,7 +144,7 @@ class Expressions:
         width = operands[0].width
         if operator == "~":
             return invert(*operands)
-        if operator in ("&", "|", "^"):
+        if operator in _GATES:
             return gate(operator, *operands)
         if operator in ("+", "-"):
             a, b = [Constant(0, width), *operands][-2:]  # a negation has one operand

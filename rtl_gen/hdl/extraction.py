@@ -16,6 +16,7 @@ from rtl_gen.hdl.netlist import (
     Assignment,
     Bits,
     Choice,
+    Constant,
     Expression,
     Instance,
     Memory,
@@ -80,6 +81,8 @@ class _Walk:
             match cell:
                 case nir.Instance() if index in named:
                     inputs = {port: self.expressions.of(n) for port, n in cell.ports_i.items()}
+                    for port, table in cell.parameters.items():
+                        inputs[port] = Constant(table.value % 2 ** len(table), len(table))
                     comment = cell.attributes.get("comment", "")
                     instance = Instance(cell.type, named[index], comment, inputs, outputs[index])
                     module.instances.append(instance)

@@ -6,7 +6,7 @@ used through `Instance`. Either language is then printed from the same converted
 
 from collections.abc import Callable, Collection, Mapping
 
-from amaranth.hdl import ClockDomain, ClockSignal, Instance, Module, Signal, Value
+from amaranth.hdl import ClockDomain, ClockSignal, Const, Instance, Module, Signal, Value
 
 from din_hw.base.errors import InputError
 from rtl_gen.hdl import netlist
@@ -45,7 +45,11 @@ class Definition:
 
     def instance(self, comment: str = "", /, **connections: Value) -> Instance:
         """`comment` stands above it in the file, and must start with our own words."""
-        ports = [("i" if key in self.inputs else "o", key, net) for key, net in connections.items()]
+        # A table passes Amaranth as a parameter, since on a port it would be split into its bits.
+        ports = [
+            ("p" if isinstance(net, Const) else "i" if key in self.inputs else "o", key, net)
+            for key, net in connections.items()
+        ]
         clock = [("i", self.clock, ClockSignal())] if self.clock else []
         return Instance(self.name, *clock, *ports, *[("a", "comment", comment)] * bool(comment))
 

@@ -71,7 +71,7 @@ def test_a_wrong_seed(core, verify):
 
 
 def test_a_wrong_comparison_inside_the_cells(core, verify):
-    edit(core, r"draw >= ", "draw > ")
+    edit(core, r"draw} >= ", "draw} > ")
     assert "in the RTL" in failed(verify())["cells"]
 
 
