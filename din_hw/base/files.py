@@ -81,4 +81,5 @@ def write_files(folder: Path, files: Mapping[str, str | bytes], stale: Iterable[
 def write_file(path: Path, content: str | bytes) -> None:
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
+    path = path.resolve() if path.is_symlink() else path  # the link is the user's
     write_files(path.parent, {path.name: content})

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -111,6 +112,9 @@ def _unwind_when_told_to_end() -> None:
 
 def main() -> None:
     _unwind_when_told_to_end()
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as by `2>&-`
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     # Output is UTF-8 like our input, whatever the locale, so any label can be printed.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

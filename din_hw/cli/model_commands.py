@@ -42,7 +42,7 @@ def train(
     check_replaceable({output: has_mark(output, MODEL_MARK)}, force)
     write_files(output.parent, {})  # refuses a folder that cannot be written, before any work
     trained = train_on(data, like=like, device=device, **given(training, columns, reading))
-    trained.model.save(output)
+    trained.model.save(output, force=force)
     facts = trained.facts
     lines = [*summaries.training(facts), ("Wrote", str(output)), *summaries.advice(facts)]
     console.show(facts | {"model": str(output)}, lines, as_json)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from din_hw.base import limits
 from din_hw.base.errors import InputError
-from din_hw.base.files import write_file
+from din_hw.base.files import MODEL_MARK, check_replaceable, has_mark, write_file
 from din_hw.base.frozen import Frozen, first_problem, require, since_format_2, uses_format_2
 from din_hw.data.options import ReadOptions
 from din_hw.data.reading import Reading
@@ -186,7 +186,9 @@ class Model(Frozen):
         text = self.model_dump_json(indent=1)
         return _LIST_OF_NUMBERS.sub(lambda found: "".join(found[0].split()), text) + "\n"
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Without `force`, only a model file or an empty one is replaced."""
+        check_replaceable({Path(path): has_mark(Path(path), MODEL_MARK)}, force)
         write_file(Path(path), self.to_json())
 
     @classmethod

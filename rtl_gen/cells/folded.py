@@ -1,6 +1,7 @@
 """The parts of a folded core: its one mixer cell, its one node cell, and its memories."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 
 from amaranth.hdl import Cat, Const, Module, Mux
 from amaranth.lib.memory import Memory
@@ -8,7 +9,16 @@ from amaranth.lib.memory import Memory
 from din_hw.design.layout import bits_for
 from rtl_gen.cells.logic import wire
 from rtl_gen.hdl.library import Definition, Library, Ports
-from rtl_gen.plan.folding import Action
+
+
+class Action(IntEnum):
+    """What is done with an entry of the tables."""
+
+    NOTHING = 0
+    LOOK_UP = 1
+    BIN = 2
+    DRAW = 3
+    SEED = 4
 
 
 def define_mixer(library: Library, row_bits: int, radix_bits: int) -> Definition:

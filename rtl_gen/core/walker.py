@@ -8,13 +8,13 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
 from din_hw.design.cells import Quantiser
 from din_hw.design.layout import bits_for
-from rtl_gen.cells.folded import define_memory, define_mixer, define_node
+from rtl_gen.cells.folded import Action, define_memory, define_mixer, define_node
 from rtl_gen.cells.lfsr import define_serial_lfsr
 from rtl_gen.cells.logic import either, field_code, flags, resize, wire
 from rtl_gen.core.bus import Access, bus_inputs, bus_outputs, place_registers
 from rtl_gen.hdl.library import Definition, Library, Ports
 from rtl_gen.plan.capacity import threshold_bits
-from rtl_gen.plan.folding import Action, Digit, Fold, clocks
+from rtl_gen.plan.folding import Digit, Fold, clocks
 
 
 def define_walker(library: Library, fold: Fold, reloadable: bool) -> Definition:

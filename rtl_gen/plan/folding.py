@@ -15,6 +15,7 @@ from din_hw.base.errors import InputError
 from din_hw.design.cells import Cell, Mixer, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
+from rtl_gen.cells.folded import Action
 from rtl_gen.plan.capacity import BinShape, Capacity, check_method
 from rtl_gen.plan.registers import WORD_BYTES, Bank, RegisterMap
 
@@ -29,16 +30,6 @@ class Digit(IntEnum):
     """How often the instruction has been repeated so far."""
     SYMBOL = 1
     CODE = 2
-
-
-class Action(IntEnum):
-    """What is done with the word at `base` + the row's number."""
-
-    NOTHING = 0
-    LOOK_UP = 1
-    BIN = 2
-    DRAW = 3
-    SEED = 4
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from rtl_gen.cells.folded import Action
 from rtl_gen.plan.capacity import threshold_bits
-from rtl_gen.plan.folding import Action, Fold
+from rtl_gen.plan.folding import Fold
 from rtl_gen.proof.claims import Claim, claim
 from rtl_gen.proof.netlist import Netlist, Opened, require_widths
 from rtl_gen.proof.solver import Goal, Solver

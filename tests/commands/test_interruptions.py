@@ -126,3 +126,9 @@ def test_a_closed_pipe_ends_quietly(plants_model, tmp_path):
         errors = process.stderr.read()
     assert process.returncode == 128 + signal.SIGPIPE
     assert b"pipe" not in errors
+
+
+def test_a_command_runs_with_its_streams_closed(plants_file, tmp_path):
+    command = ["sh", "-c", '"$@" >&- 2>&-', "sh", DIN_HW, "train", plants_file, "-o", "m.json"]
+    assert subprocess.run(command, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "m.json").exists()

@@ -6,6 +6,7 @@ import pytest
 from support import random_tree_model
 
 import rtl_gen
+from din_hw import InputError, Model
 
 
 @pytest.fixture
@@ -83,3 +84,14 @@ def test_a_new_core_takes_the_earlier_ones_papers_with_it(din, plants_file, tmp_
     rtl_gen.generate(random_tree_model(1), tmp_path)
     images = {"din_core_image.h", "din_core_image.hex"}
     assert before - names() == {"report.html", "summary.json", "din_core.fst", *images}
+
+
+def test_saving_a_model_spares_a_users_file_and_link(tmp_path):
+    (link := tmp_path / "link").symlink_to(mine := tmp_path / "mine")
+    mine.write_text("mine")
+    model = random_tree_model(1)
+    with pytest.raises(InputError, match="force"):
+        model.save(link)
+    model.save(link, force=True)
+    model.save(link)
+    assert link.is_symlink() and Model.load(mine) == model
