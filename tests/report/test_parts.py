@@ -7,6 +7,7 @@ from sklearn.metrics import mutual_info_score
 from support import random_codes, random_hard_model, random_tree_model
 
 from din_hw.data.samples import Samples
+from din_hw.design.bins import MISSING
 from din_hw.design.cells import Quantiser
 from din_hw.design.layout import CategoryField, NumberField
 from din_hw.design.simulate import trace
@@ -55,7 +56,7 @@ def test_a_test_is_named_by_what_makes_it_one():
 @pytest.mark.parametrize("options", [{"levels": 5}, {"max_luts": 8}])
 def test_each_bin_counts_the_rows_that_its_text_describes(trained, odd_frame, options):
     def described(text, column):
-        if text == bins.MISSING:
+        if text == MISSING:
             return column.isna()
         if column.dtype.kind not in "if":
             return column.isin(text.split(", "))
@@ -84,7 +85,7 @@ def test_the_many_bins_of_bit_tests_are_joined_without_losing_a_row():
     [feature] = bins.features(design.model_copy(update={"cells": tests}), samples)
     rows = dict(zip([part.text for part in feature.bins], feature.counts[:, 0], strict=True))
     assert len(rows) == 16
-    assert [rows[text] for text in ("≤ 6", "7 to 13", "≥ 98", bins.MISSING)] == [7, 7, 2, 1]
+    assert [rows[text] for text in ("≤ 6", "7 to 13", "≥ 98", MISSING)] == [7, 7, 2, 1]
 
 
 @pytest.mark.parametrize("seed", range(5))
