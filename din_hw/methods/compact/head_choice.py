@@ -22,7 +22,7 @@ _CLOSE = 1.15  # a runner-up's objective, over the winner's
 _MOST_LUTS_FOR_TWO_RUNS = 1024  # larger networks differ too little from run to run
 _PROGRESS_STEPS = 50
 # The bits of a term, and the network's LUTs for each of them: for a value, and for a score.
-_SUM_SHAPES = {False: [(3, 3), (4, 2), (4, 4), (5, 4)], True: [(2, 2), (2, 4), (3, 2), (3, 4)]}
+_SUM_SHAPES = {False: [(3, 3), (4, 2), (4, 4), (5, 4)], True: [(2, 5), (3, 4), (3, 7), (4, 5)]}
 
 
 def candidate_heads(classes: int, budget: int, fabric: Fabric) -> Sequence[Head]:

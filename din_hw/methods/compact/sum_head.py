@@ -14,7 +14,7 @@ from din_hw.methods.compact.loss import NO_CURVE, Loss, RowScores
 from din_hw.model.budget import LUT4S, Fabric
 
 _LEVELS = 256
-_SOFTENING = 1.5  # of the log odds, so that the order of the sure rows counts too
+_SOFTENING = 2.0  # of the log odds, so that the order of the sure rows counts too
 _SUREST = 0.998
 _SPREAD = 0.7  # of the target, over that of a sum of independent bits
 _FITTED_FROM = 0.4  # the progress from which the scale follows the rows

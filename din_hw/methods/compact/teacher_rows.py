@@ -23,8 +23,8 @@ _REAL_SHARE = 0.05  # besides each training row once
 _JITTER = 0.7  # of the distance between a row and its partner
 _LEAST_GAIN = 0.005  # training rows, for a LUT
 _PARTNERS = 3
-_ALONG_SHARE = 0.5
-_ALONG_STEP = 0.5
+_ALONG_SHARE = 0.6  # of the made-up rows
+_ALONG_STEP = 0.8  # of the distance to each partner
 
 
 @dataclass(frozen=True)
