@@ -42,8 +42,8 @@ class Outcome(NamedTuple):
 
 @cache
 def _linked_icarus():
-    """iverilog gives its own folder to a shell without quotes, so it gets a link to that."""
-    programs, folder = find_simulator("icarus")[0], tempfile.TemporaryDirectory()
+    """iverilog gives its own folder to a shell without quotes, so it gets a link in /tmp."""
+    programs, folder = find_simulator("icarus")[0], tempfile.TemporaryDirectory(dir="/tmp")
     place = Path(folder.name)
     (place / "vvp").symlink_to(programs / "vvp")
     command = [str(programs / "iverilog")]
