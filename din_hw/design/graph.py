@@ -142,7 +142,12 @@ class Design(Frozen):
         for name in list(self.alphabets)[:-1]:
             require(readers[name], f"nothing reads {name}")
         if self.window:
-            require(self.layout == self.window.layout, "the fields are not the window's features")
+            # Not their names, which a later release may word otherwise.
+            ours, due = (
+                [field.model_dump(exclude={"name"}) for field in layout.fields]
+                for layout in (self.layout, self.window.layout)
+            )
+            require(ours == due, "the fields are not the window's features")
             require(not self.is_random, "random nodes cannot follow a window")
         self._check_quantisers()
         self._check_draws()
