@@ -65,6 +65,10 @@ def test_every_public_name_and_option_is_documented():
     } == set()
 
 
+def test_the_manual_stays_short():
+    assert len(PAGES[1:]) <= 21
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}

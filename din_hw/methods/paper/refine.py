@@ -80,7 +80,7 @@ def gradients(
         slope = slopes.pop(node.name)
         if node.inputs[0] in symbols:
             taken = symbols[node.inputs[0]]
-            found.append(np.array([np.bincount(taken, row, len(matrix)) for row in slope]).T)
+            found.append(np.array([np.bincount(taken, row, len(matrix)) for row in slope], float).T)
             continue
         mixed = mixes[node.name]
         found.append(mixed.pop() @ slope.T)
