@@ -69,7 +69,7 @@ class _Estimator(BaseEstimator):
 
     def _codes(self, X: Any) -> Codes:
         check_is_fitted(self)
-        return self.model_.read_rows(self._frame(X, reset=False)).codes
+        return self.model_.read_rows(self._frame(X, reset=False), narrow=True).codes
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Frames keep their dtypes, which one array of objects would lose."""

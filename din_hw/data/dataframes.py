@@ -1,6 +1,6 @@
 """From a data frame to the fields of the input word, and to their codes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from din_hw.base import limits
+from din_hw.base.blocks import blocks
 from din_hw.base.errors import InputError
 from din_hw.base.messages import annotated, counted, listed, quoted, require_columns
 from din_hw.base.option_names import notices
@@ -19,6 +20,7 @@ from din_hw.design.layout import CategoryField, Codes, Layout, NumberField, bits
 log = notices(__name__)
 
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_BLOCK_ROWS = 8192
 _SATURATED = "Saturated %s outside the range of their fields: %s."
 _UNSEEN = "Took %s of categories that training never saw as gaps: %s."
 _FILLED = (
@@ -60,30 +62,36 @@ def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions(
     return Layout(fields=tuple(fields))
 
 
-def encode_frame(layout: Layout, features: pd.DataFrame) -> Codes:
-    """The codes of every row. Columns are found by name; values that do not fit are counted."""
+def encode_frame(layout: Layout, features: pd.DataFrame, narrow: bool = False) -> Codes:
+    """The codes of every row. Columns are found by name; values that do not fit are counted.
+
+    `narrow` codes are of the least type that holds them, for a caller that only looks them up.
+    """
     series = _by_name(features)
     require_columns(layout.names, series, "the model needs the column")
-    codes = np.empty((len(features), len(layout.fields)), np.int64, order="F")
-    trouble: dict[str, dict[str, int]] = defaultdict(dict)
+    widest = max(field.width for field in layout.fields)
+    kind = np.min_scalar_type(-(2**widest)) if narrow else np.int64
+    codes = np.empty((len(features), len(layout.fields)), kind, order="F")
+    trouble: dict[str, Counter[str]] = defaultdict(Counter)
+    numbers = []
     for field, out in zip(layout.fields, codes.T, strict=True):
-        column = series[field.name]
         if isinstance(field, NumberField):
-            values = as_numbers(field.name, column)
-            counts = {_SATURATED: number_coding.encode(field, values, out)}
-            undefined = gaps = np.isnan(values)
-        else:
-            rows, texts = factorised(column)
-            out[:] = np.array([*spelling.positions(texts, field.categories), -1])[rows]
-            gaps, undefined = rows < 0, out < 0
-            counts = {_UNSEEN: int(np.count_nonzero(undefined & ~gaps))}
-        out[undefined] = field.highest if field.has_missing else field.filler
-        counts[_FILLED] = 0 if field.has_missing else int(np.count_nonzero(gaps))
-        for message, count in counts.items():
-            if count:
-                trouble[message][field.name] = count
-    for message, where in trouble.items():
-        log.warning(message, counted(sum(where.values()), "cell"), annotated(where))
+            numbers.append((field, as_numbers(field.name, series[field.name]), out))
+            continue
+        places, texts = factorised(series[field.name])
+        out[:] = np.array([*spelling.positions(texts, field.categories), -1])[places]
+        trouble[_UNSEEN][field.name] += int(np.count_nonzero((out < 0) & (places >= 0)))
+        trouble[_FILLED][field.name] += 0 if field.has_missing else int((places < 0).sum())
+        out[out < 0] = field.gap_code
+    # All fields of a block in turn, since an array may hold its values row by row.
+    for rows in blocks(len(codes), _BLOCK_ROWS):
+        for field, values, out in numbers:
+            saturated, gaps = number_coding.encode(field, values[rows], out[rows])
+            trouble[_SATURATED][field.name] += saturated
+            trouble[_FILLED][field.name] += 0 if field.has_missing else gaps
+    for message, counts in trouble.items():
+        if where := {name: counts[name] for name in layout.names if counts[name]}:
+            log.warning(message, counted(counts.total(), "cell"), annotated(where))
     return codes
 
 

@@ -17,16 +17,26 @@ _BLOCK_ROWS = 512
 
 
 def as_frame(data: Any) -> pd.DataFrame:
-    if isinstance(data, np.ndarray) and data.ndim == 2 and not data.flags.f_contiguous:
-        # As `np.asfortranarray`, in blocks that fit the cache, which is several times as fast.
-        columns = np.empty_like(data, order="F")
-        for rows in blocks(len(data), _BLOCK_ROWS):
-            columns[rows] = data[rows]
-        return pd.DataFrame(columns, copy=False)
     try:
         return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
     except (ValueError, TypeError):
         raise InputError(f"expected a path or a data frame, not {type(data).__name__}") from None
+
+
+def is_plain_numbers(frame: pd.DataFrame) -> bool:
+    return all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in frame.dtypes)
+
+
+def _by_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """As `np.asfortranarray`, in blocks that fit the cache, which is several times as fast."""
+    is_one_array = is_plain_numbers(frame) and frame.dtypes.nunique() == 1
+    if not is_one_array or frame.iloc[:, 0].to_numpy().flags.contiguous:
+        return frame
+    values = frame.to_numpy()
+    columns = np.empty_like(values, order="F")
+    for rows in blocks(len(values), _BLOCK_ROWS):
+        columns[rows] = values[rows]
+    return pd.DataFrame(columns, copy=False)
 
 
 def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
@@ -38,7 +48,7 @@ def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
     if names.has_duplicates:
         raise InputError(f"more than one column is called {listed(names[names.duplicated()])}")
     table = Table({}, named=named, in_memory=True)
-    for name, (_, column) in zip(names, frame.items(), strict=True):
+    for name, (_, column) in zip(names, _by_columns(frame).items(), strict=True):
         kind = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
         if kind == "complex":
             table.add_unreadable(name, len(frame), kind)

@@ -23,13 +23,13 @@ from din_hw.data.features import choose_features, warn_of_blanked
 from din_hw.data.formats import read_table
 from din_hw.data.groups import Names, group_names, numbered_groups
 from din_hw.data.heading import Expected
-from din_hw.data.in_memory import as_frame, read_frame
+from din_hw.data.in_memory import as_frame, is_plain_numbers, read_frame
 from din_hw.data.labels import find_classes, match_labels
 from din_hw.data.options import ColumnOptions, ReadOptions, TargetOptions
 from din_hw.data.reading import FILE_FORM, Reading
 from din_hw.data.samples import Samples
 from din_hw.data.streams import Recordings, as_windows
-from din_hw.data.table import Table, numbered_names
+from din_hw.data.table import Table, check_size, numbered_names
 from din_hw.data.target_doubts import warn_of_another_target, warn_of_leaks
 from din_hw.data.targets import Target, bands, read_values
 from din_hw.data.units import take_units
@@ -201,14 +201,22 @@ def load_rows(
     *,
     labels: Labels,
     remembered: Reading | None = None,
+    narrow: bool = False,
 ) -> Rows:
     """Every row of a file, a data frame or an array, coded for a trained model.
 
-    Without `classes`, the target is a quantity.
+    Without `classes`, the target is a quantity. `narrow` allows codes of a smaller type.
     """
     remembered = remembered or Reading()
     classes += remembered.merged
     read = remembered.with_gaps(read)
+    if not _is_path(data):
+        data = _named_frame(as_frame(data), layout, target)
+        only_numbers = is_plain_numbers(data) and _numbers_of(layout) == set(layout.names)
+        only_inputs = labels == "ignore" and list(data.columns) == layout.names
+        if only_numbers and only_inputs and not (read.missing or remembered.window):
+            check_size(*data.shape)
+            return Rows(encode_frame(layout, data, narrow), None)  # nothing to read, so no copy
     as_trained = remembered.with_file_form(read)
     # Training's --skip-rows or --encoding would garble a plain file, so they come second.
     try:
@@ -238,8 +246,6 @@ def _load_rows(
         part="test",
         remembered=remembered,
     )
-    if not _is_path(data):
-        data = _named_frame(as_frame(data), layout, target)
     with _reading(data):
         table = _table(data, read, expected)
         take_units(table, read, expected)

@@ -37,15 +37,14 @@ def rounded(values: NDArray[Any], radix: int, exponent: int) -> NDArray[np.float
     return np.floor(scaled(values, radix, exponent) + 0.5)
 
 
-def encode(field: NumberField, values: NDArray[Any], out: NDArray[np.int64]) -> int:
-    """Write the codes into `out`, and count those that saturate. A gap gets the lowest code."""
-    saturated = 0
-    for rows in blocks(len(values)):
-        exact = rounded(values[rows], field.radix, field.exponent) - field.origin
-        exact[np.isnan(exact)] = field.lowest
-        out[rows] = codes = np.clip(exact, field.lowest, field.highest_value)
-        saturated += int(np.count_nonzero(codes != exact))
-    return saturated
+def encode(field: NumberField, values: NDArray[Any], out: NDArray[np.int64]) -> tuple[int, int]:
+    """Write the codes into `out`. Returns how many saturate, and how many are gaps."""
+    exact = rounded(values, field.radix, field.exponent) - field.origin
+    gaps = np.isnan(exact)
+    codes = np.clip(exact, field.lowest, field.highest_value)
+    codes[gaps] = exact[gaps] = field.gap_code
+    out[:] = codes
+    return int(np.count_nonzero(codes != exact)), int(np.count_nonzero(gaps))
 
 
 def only(values: NDArray[Any], wanted: NDArray[np.bool_]) -> NDArray[Any]:

@@ -43,6 +43,10 @@ class _Field(Frozen):
     def missing_code(self) -> int | None:
         return self.highest if self.has_missing else None
 
+    @property
+    def gap_code(self) -> int:
+        return self.highest if self.has_missing else self.filler
+
     @model_validator(mode="after")
     def _check_filler(self) -> Self:
         require(self.lowest <= self.filler <= self.highest, f"{self.name!r}: filler out of range")

@@ -101,12 +101,13 @@ class Model(Frozen):
         read: ReadOptions = ReadOptions(),  # noqa: B008
         labels: "Labels" = "ignore",
         target: str | None = None,
+        narrow: bool = False,
     ) -> "Rows":
         """The one way from a user's rows to this model's codes, with its warnings."""
         from din_hw.data.load import load_rows  # pandas is slow to import
 
         known = self.design.port_layout, self.classes, target or self.target
-        rows = load_rows(data, read, *known, labels=labels, remembered=self.reading)
+        rows = load_rows(data, read, *known, labels=labels, remembered=self.reading, narrow=narrow)
         self.warn_out_of_range(rows.codes)
         return rows
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from din_hw.base.errors import InputError
 from din_hw.data.dataframes import encode_frame, infer_layout
-from din_hw.data.options import ColumnOptions
+from din_hw.data.load import load_rows
+from din_hw.data.options import ColumnOptions, ReadOptions
 
 
 def coded(values, **options):
@@ -133,3 +134,17 @@ def test_surprises_get_defined_codes_and_are_counted(caplog, allow_missing, code
 def test_unusable_columns_are_named(values, options, message):
     with pytest.raises(InputError, match=message):
         coded(values, **options)
+
+
+@pytest.mark.parametrize("top", [127, 128, 255, 2**15, 2**32 - 1])
+def test_an_array_gets_the_codes_and_warnings_of_its_file(top, train, predict, caplog):
+    training = train(f"a,b,y\n0,-5,p\n{top},3,q\n")
+    rows = pd.DataFrame({"a": [top, 9e9, np.nan] * 3000, "b": [-99, 2, 3] * 3000})
+    caplog.clear()
+    expected, warnings = predict(training, rows.to_csv(index=False)).codes, caplog.messages
+    assert len(warnings) == 2
+    caplog.clear()
+    known = ReadOptions(), training.samples.layout, training.classes, "y"
+    found = load_rows(np.ascontiguousarray(rows), *known, labels="ignore", narrow=True)
+    assert (found.codes == expected).all()
+    assert caplog.messages == warnings
