@@ -4,6 +4,7 @@ Every feature first turns each sample into a small level. A level of one bit is 
 its sum counts the samples past the threshold, and the sum of its differences counts crossings.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import ClassVar, Literal, Self
 
@@ -161,6 +162,9 @@ def are_channels(layout: Layout) -> bool:
     return all(isinstance(field, NumberField) and not field.has_missing for field in layout.fields)
 
 
-def deepest_lags(features: tuple[WindowFeature, ...]) -> dict[Level, int]:
+def deepest_lags(features: Iterable[WindowFeature]) -> dict[Level, int]:
     """For each level, how many of its earlier values must be kept. Features share them."""
-    return {f.level: max(g.lag for g in features if g.level == f.level) for f in features}
+    lags: dict[Level, int] = {}
+    for feature in features:
+        lags[feature.level] = max(feature.lag, lags.get(feature.level, 0))
+    return lags

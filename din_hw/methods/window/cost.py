@@ -10,7 +10,7 @@ _SUBTRACTER_CELLS = (0.5, 2, 6, 16, 22, 28, 34)  # by the bits of a level
 
 
 def estimated_cells(channels: Layout, length: int, features: Sequence[WindowFeature]) -> float:
-    lags = deepest_lags(tuple(features))
+    lags = deepest_lags(features)
     levels = sum(_test_cells(channels, level) + level.bits * lag for level, lag in lags.items())
     totals = sum(_total_cells(feature, length) for feature in features)
     return bits_for(length) + _CONTROL_CELLS + levels + totals
