@@ -141,3 +141,13 @@ def test_weights_repeat_rows_and_a_weight_of_zero_leaves_them_out():
     assert (weighted.predict_proba(X) == repeated.predict_proba(X)).all()
     muted = DINClassifier(class_weight={y[0]: 0}).fit(X, y)
     assert set(muted.predict(X)) == set(y) - {y[0]}
+
+
+def test_an_array_is_left_as_it_was_and_trains_as_its_frame_does():
+    X, y = split(plants().drop(columns="soil"))
+    rows = np.ascontiguousarray(X, float)
+    by_columns = DINClassifier(categorical="c4").fit(np.asfortranarray(rows), y)
+    assert (
+        DINClassifier(categorical="c4").fit(rows, y).model_.to_json() == by_columns.model_.to_json()
+    )
+    assert np.array_equal(rows, X, equal_nan=True)

@@ -62,16 +62,21 @@ def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions(
     return Layout(fields=tuple(fields))
 
 
-def encode_frame(layout: Layout, features: pd.DataFrame, narrow: bool = False) -> Codes:
+def encode_frame(
+    layout: Layout, features: pd.DataFrame, narrow: bool = False, spent: NDArray[Any] | None = None
+) -> Codes:
     """The codes of every row. Columns are found by name; values that do not fit are counted.
 
     `narrow` codes are of the least type that holds them, for a caller that only looks them up.
+    `spent` is the memory of the features, in order. If the codes fit it, they take its place.
     """
     series = _by_name(features)
     require_columns(layout.names, series, "the model needs the column")
     widest = max(field.width for field in layout.fields)
     kind = np.min_scalar_type(-(2**widest)) if narrow else np.int64
     codes = np.empty((len(features), len(layout.fields)), kind, order="F")
+    if spent is not None and (spent.shape, spent.itemsize) == (codes.shape, codes.itemsize):
+        codes = spent.view(kind)
     trouble: dict[str, Counter[str]] = defaultdict(Counter)
     numbers = []
     for field, out in zip(layout.fields, codes.T, strict=True):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from din_hw.base.blocks import blocks
 from din_hw.base.errors import InputError
@@ -27,16 +28,16 @@ def is_plain_numbers(frame: pd.DataFrame) -> bool:
     return all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in frame.dtypes)
 
 
-def _by_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """As `np.asfortranarray`, in blocks that fit the cache, which is several times as fast."""
+def _copy_by_columns(frame: pd.DataFrame) -> NDArray[Any] | None:
+    """Of a frame that is stored row by row. Blocks that fit the cache beat `asfortranarray`."""
     is_one_array = is_plain_numbers(frame) and frame.dtypes.nunique() == 1
     if not is_one_array or frame.iloc[:, 0].to_numpy().flags.contiguous:
-        return frame
+        return None
     values = frame.to_numpy()
     columns = np.empty_like(values, order="F")
     for rows in blocks(len(values), _BLOCK_ROWS):
         columns[rows] = values[rows]
-    return pd.DataFrame(columns, copy=False)
+    return columns
 
 
 def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
@@ -47,8 +48,9 @@ def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
     names = pd.Index(name if name in expected.names else tidy_name(name) for name in written)
     if names.has_duplicates:
         raise InputError(f"more than one column is called {listed(names[names.duplicated()])}")
-    table = Table({}, named=named, in_memory=True)
-    for name, (_, column) in zip(names, _by_columns(frame).items(), strict=True):
+    table = Table({}, named=named, in_memory=True, copy=_copy_by_columns(frame))
+    frame = frame if table.copy is None else pd.DataFrame(table.copy, copy=False)
+    for name, (_, column) in zip(names, frame.items(), strict=True):
         kind = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
         if kind == "complex":
             table.add_unreadable(name, len(frame), kind)

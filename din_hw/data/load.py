@@ -146,7 +146,7 @@ def load_training(
             )
         reader.report()
         _release(table)
-        codes = encode_frame(layout, frame)
+        codes = encode_frame(layout, frame, spent=None if like or stream else table.copy)
         times = np.arange(len(codes)) if columns.split == "time" else None
         samples = Samples(layout, truth.classes, codes, truth.labels, None, times, truth.values)
     _describe(samples, target, table.named)

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +44,8 @@ class Table:
     """Other names by which the target may be asked for."""
     in_memory: bool = False
     """Whether a data frame held the table. Its owner has seen which columns hold text."""
+    copy: NDArray[Any] | None = None
+    """The memory of the columns, if they are our own copy of an array."""
     units: list[tuple[str, str]] = field(default_factory=list)
     radixes: dict[str, Radix] = field(default_factory=dict)
     """The radixes that the file declares, by column."""
