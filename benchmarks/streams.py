@@ -6,12 +6,14 @@ FOLDER holds activity and bearing, each as .train.csv.gz and .test.csv.gz. The l
 `din-hw build`, whose folder stays in RESULTS; a second run skips those.
 
 The baseline gives the same classifier search, in the same budget, each channel's mean, least,
-greatest and mean absolute difference. Its samples keep as many bits as score best on a fifth of
-the training recordings, and statistics that its classifier does not read cost it nothing.
+greatest and mean absolute difference. A fifth of the training recordings chooses how many bits
+of a sample it reads, and whether it does without the differences to afford more. Statistics that
+its classifier does not read cost it nothing.
 """
 
 import argparse
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +22,10 @@ from accuracy import Facts, run_din_hw
 from din_hw.api.options import DataOptions
 from din_hw.data.samples import Samples
 from din_hw.data.split import split_off_test
-from din_hw.design.graph import Design
 from din_hw.design.simulate import simulate
 from din_hw.design.window import Level, Window, WindowFeature
-from din_hw.methods.compact.train import train_compact
+from din_hw.methods.train import train_behind
 from din_hw.methods.window.cost import estimated_cells
-from din_hw.methods.window.train import WindowMeter, with_overlaps
 from din_hw.model.settings import CompactSettings
 from rtl_gen.budget import BudgetMeter
 from rtl_gen.core.core import Core
@@ -45,7 +45,7 @@ def learned(name: str, train: Path, test: Path, options: argparse.Namespace) -> 
     return {"accuracy": summary["test"]["accuracy"]["fixed"], **summary["synthesis"]}
 
 
-def statistics(samples: Samples, bits: int) -> Window:
+def statistics(samples: Samples, bits: int, with_differences: bool) -> Window:
     """Each channel is cut into 2**bits steps over all but the outermost of its samples."""
     length, features = samples.codes.shape[1], []
     for channel, field in enumerate(samples.layout.fields):
@@ -59,18 +59,13 @@ def statistics(samples: Samples, bits: int) -> Window:
         total = {"level": level, "shift": total_bits - 8, "width": 8}
         features += [
             WindowFeature(statistic="sum", **total),
-            WindowFeature(statistic="difference", lag=1, **total),
+            *[WindowFeature(statistic="difference", lag=1, **total)] * with_differences,
             WindowFeature(statistic="peak", level=level, width=bits),
             WindowFeature(
                 statistic="peak", level=level.model_copy(update={"falling": True}), width=bits
             ),
         ]
     return Window(channels=samples.layout, length=length, features=tuple(features))
-
-
-def fit_on(window: Window, samples: Samples, settings: CompactSettings) -> Design:
-    meter = WindowMeter(BudgetMeter(settings), window)
-    return train_compact(with_overlaps(samples).features(window), settings, meter).design
 
 
 def fixed(name: str, train: Path, test: Path, options: argparse.Namespace) -> Facts:
@@ -85,15 +80,17 @@ def fixed(name: str, train: Path, test: Path, options: argparse.Namespace) -> Fa
         return cells + LEAST_CLASSIFIER_CELLS <= options.cells
 
     def held_out_accuracy(window: Window) -> float:
-        design = fit_on(window, trial.training.samples, quick)
+        meter = BudgetMeter(quick, synthesises=False)
+        design = train_behind(window, trial.training.samples, quick, meter).design
         return float(np.mean(simulate(design, trial.test.codes) == trial.test.labels))
 
-    windows = filter(leaves_room, (statistics(samples, bits) for bits in range(2, 7)))
-    window = max(windows, key=held_out_accuracy)
-    design = fit_on(window, samples, settings)
+    choices = (statistics(samples, *choice) for choice in product(range(3, 7), (True, False)))
+    window = max(filter(leaves_room, choices), key=held_out_accuracy)
+    kinds = "" if any(feature.lag for feature in window.features) else ", no differences"
+    design = train_behind(window, samples, settings, BudgetMeter(settings)).design
     return {
         "accuracy": np.mean(simulate(design, split.test.codes) == split.test.labels),
-        "bits": f", {window.features[0].level.bits} bits a sample",
+        "bits": f", {window.features[0].level.bits} bits a sample{kinds}",
         **vars(synthesise_core(Core(design, interface="plain"), "hx8k")),
     }
 

@@ -28,9 +28,9 @@ log = notices(__name__)
 Indices = NDArray[np.intp]
 
 _RISES_PER_FALL = 100  # of a time or a counter, which may wrap around
-_FEWEST_TO_JUDGE = 400  # samples
-_MOST_TO_JUDGE = 200_000
-_BY_CHANCE = 5  # standard errors of a correlation
+_STRETCH = 32  # samples, which are judged against a shuffled copy
+_FEWEST_STRETCHES, _MOST_STRETCHES = 12, 6_000
+_BY_CHANCE = 5  # standard errors
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ def as_windows(samples: Samples, recordings: Recordings, length: int) -> Samples
         log.warning("Left out %s without a label.", counted(int(unlabelled), "window"))
         windows = windows.take(np.flatnonzero(labels >= 0))
     log.info("Cut %s of %s.", counted(len(windows), "window"), counted(length, "sample"))
-    _warn_if_shuffled(windows.codes)
+    _warn_if_shuffled(samples.codes)
     if windows.groups is not None or windows.times is not None:
         return windows
     kinds = windows.labels * (values is None)
@@ -198,20 +198,22 @@ def _times(labels: Indices) -> Indices:
     return np.asarray(ranks * len(labels) // np.bincount(labels)[labels], np.intp)
 
 
-def _warn_if_shuffled(windows: Codes) -> None:
+def _warn_if_shuffled(codes: Codes) -> None:
     """A signal's steps from sample to sample change when it is shuffled. White noise's do not."""
-    windows = windows[:: 1 + windows[..., 0].size // _MOST_TO_JUDGE]
-    count = windows[..., 0].size
-    if count < _FEWEST_TO_JUDGE:
+    count = len(codes) // _STRETCH
+    stretches = codes[: count * _STRETCH].reshape(count, _STRETCH, codes.shape[1])
+    stretches = stretches[:: 1 + count // _MOST_STRETCHES]
+    if count < _FEWEST_STRETCHES or not np.ptp(stretches, axis=1).any():
         return
-    shuffled = np.random.default_rng(0).permuted(windows, axis=1)
+    shuffled = np.random.default_rng(0).permuted(stretches, axis=1)
 
     def roughness(signal: Codes, lag: int) -> NDArray[np.float64]:
         return np.asarray(np.abs(signal[:, lag:] - signal[:, :-lag]).mean(axis=(0, 1)))
 
-    for lag in range(1, min(3, windows.shape[1])):
+    for lag in (1, 2):
         usual = roughness(shuffled, lag)
-        if (np.abs(roughness(windows, lag) - usual) > _BY_CHANCE * usual / count**0.5).any():
+        by_chance = _BY_CHANCE * usual / np.sqrt(len(stretches) * _STRETCH)
+        if (np.abs(roughness(stretches, lag) - usual) > by_chance).any():
             return
     log.warning(
         "The rows look shuffled: in no channel does a sample say anything about the next. Unless"

@@ -10,6 +10,7 @@ import numpy as np
 from din_hw.base.errors import InputError
 from din_hw.data.reading import Reading
 from din_hw.data.samples import Samples
+from din_hw.design.window import Window
 from din_hw.methods import scoring
 from din_hw.methods.paper.fixed_point import quantise_network
 from din_hw.methods.paper.weak_networks import train_paper
@@ -48,10 +49,11 @@ def train_model(
             return model(settings=used, design=design, reference=network)
         case CompactSettings():
             from din_hw.methods.compact.train import train_compact
+            from din_hw.methods.window.train import choose_window
 
             samples, unseen = scoring.set_aside(samples, settings)
             if samples.are_windows:
-                fit = _train_on_windows(samples, settings, meter)
+                fit = train_behind(choose_window(samples, settings), samples, settings, meter)
             else:
                 fit = train_compact(samples, settings, meter, oracle)
             if keep_teacher and fit.teacher:
@@ -69,16 +71,16 @@ def train_model(
             return model(design=design, reference=reference)
 
 
-def _train_on_windows(
-    samples: Samples, settings: CompactSettings, meter: Meter | None
+def train_behind(
+    window: Window, samples: Samples, settings: CompactSettings, meter: Meter | None
 ) -> "CompactFit":
+    """A compact network on the features of this front end, and the front end, in one design."""
     from din_hw.methods.compact.train import train_compact
-    from din_hw.methods.window.train import WindowMeter, choose_window, with_overlaps, with_window
+    from din_hw.methods.window.train import WindowMeter, with_overlaps, with_window
 
-    window = choose_window(samples, settings)
     rows = with_overlaps(samples).features(window)
     fit = train_compact(rows, settings, meter and WindowMeter(meter, window))
-    design, teacher = fit.design if meter else with_window(fit.design, window), fit.teacher
+    design, teacher = with_window(fit.design, window), fit.teacher
     return replace(
         fit, design=design, teacher=teacher and (lambda windows: teacher(window.codes(windows)))
     )

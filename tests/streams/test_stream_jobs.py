@@ -41,6 +41,14 @@ def test_training_finds_the_channel_that_matters_and_repeats_itself(model):
     assert trained(motor()).to_json() == model.to_json()
 
 
+def test_an_easy_stream_gets_few_features_and_no_warning(caplog):
+    frame = motor()
+    for length, shake in ((32, frame.shake), (32, 1 * (frame.shake > 15)), (4, frame.shake)):
+        design = trained(frame.assign(shake=shake), window=length).design
+        assert len(design.window.features) <= 4 and design.unused_features == ["noise"]
+    assert [record.message for record in caplog.records if record.levelname == "WARNING"] == []
+
+
 def test_the_front_end_leaves_room_for_the_classifier():
     window = trained(motor(), max_cells=40).design.window
     assert estimated_cells(window.channels, 32, window.features) <= 32

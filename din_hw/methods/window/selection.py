@@ -25,6 +25,7 @@ Features = tuple[WindowFeature, ...]
 _TREES = 4
 _LEAVES_PER_CELL = 1.5
 _MOST_LEAVES = 512
+_LEAST_CELL_PRICE = 5e-5  # or an easy task would fill its budget with features that gain by chance
 _LEAST_CLASSIFIER_SHARE = 0.2  # of the budget
 _MOST_FEATURES = 32
 _PATIENCE = 3  # features in a row that gain nothing
@@ -38,6 +39,7 @@ class Trial:
     residuals: Floats
     """Windows by outputs."""
     loss: float
+    """The share of the targets' variance that is left, and a least price for the cells."""
 
 
 @dataclass(frozen=True)
@@ -76,14 +78,21 @@ class Selection:
             held = self.folds == fold
             taught = table[~held], self.targets[~held], self.weights[~held]
             for index in range(_TREES):
-                tree = ExtraTreeRegressor(
-                    max_leaf_nodes=leaves, min_samples_leaf=3, random_state=self.seed + index
-                )
+                tree = ExtraTreeRegressor(max_leaf_nodes=leaves, random_state=self.seed + index)
                 with sklearn.config_context(skip_parameter_validation=True):
                     guesses = tree.fit(*taught, check_input=False).predict(table[held], False)
                 predicted[held] += guesses.reshape(len(guesses), -1) / _TREES
         residuals = self.targets - predicted
-        return Trial(features, residuals, float(self.weights @ (residuals**2).sum(axis=1)))
+        unexplained = self._squared(residuals) / self._variance
+        return Trial(features, residuals, unexplained + _LEAST_CELL_PRICE * self.cost(features))
+
+    def _squared(self, residuals: Floats) -> float:
+        return float(self.weights @ (residuals**2).sum(axis=1))
+
+    @cached_property
+    def _variance(self) -> float:
+        means = np.average(self.targets, axis=0, weights=self.weights)
+        return self._squared(self.targets - means) or 1.0
 
     def _extended(self, base: Trial, by_loss: bool = False) -> Trial | None:
         """With the one more feature that gains most for its cells, or most at all."""

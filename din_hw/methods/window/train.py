@@ -126,7 +126,7 @@ def with_window(design: Design, window: Window) -> Design:
 
 @dataclass(frozen=True)
 class WindowMeter:
-    """Puts the front end before each design, so that every budget covers it."""
+    """Judges each design with the front end before it, so that every budget covers it."""
 
     meter: Meter
     window: Window
@@ -138,19 +138,24 @@ class WindowMeter:
         return fabric._replace(overhead=fabric.overhead + round(cells), max_latency=latency)
 
     def timed(self, design: Design, fabric: Fabric) -> Design:
-        return self.meter.timed(with_window(design, self.window), self._whole(fabric))
+        whole = fabric._replace(max_latency=self.meter.fabric().max_latency)
+        return _timed_as(self.meter.timed(self._core(design), whole), design)
 
     def excess(self, design: Design) -> int | None:
-        return self.meter.excess(design)
+        return self.meter.excess(self._core(design))
 
     def speed(self, design: Design) -> float:
-        return self.meter.speed(design)
+        return self.meter.speed(self._core(design))
 
     def in_fewest_stages(self, design: Design) -> Design:
-        return self.meter.in_fewest_stages(design)
+        return _timed_as(self.meter.in_fewest_stages(self._core(design)), design)
 
     def missed_clock(self, design: Design) -> CheckError:
-        return self.meter.missed_clock(design)
+        return self.meter.missed_clock(self._core(design))
 
-    def _whole(self, fabric: Fabric) -> Fabric:
-        return fabric._replace(max_latency=self.meter.fabric().max_latency)
+    def _core(self, design: Design) -> Design:
+        return with_window(design, self.window)
+
+
+def _timed_as(core: Design, design: Design) -> Design:
+    return design.model_copy(update={"timing": core.timing})
