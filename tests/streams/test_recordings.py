@@ -32,6 +32,7 @@ def tiny(signal, labels, runs="a"):
 def test_a_clean_stream_gets_no_warning(caplog):
     samples = windows(motor())
     assert samples.layout.names == ["shake", "noise"] and samples.codes.shape == (120, 32, 2)
+    assert len(windows(motor(), window=2)) == 1920
     assert [r.message for r in caplog.records if r.levelno > logging.INFO] == []
 
 
