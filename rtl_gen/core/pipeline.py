@@ -45,14 +45,30 @@ def define_pipeline(
     return library.define("pipeline", inputs, outputs, body)
 
 
-def define_cell(library: Library, shape: Shape) -> Definition:
+def define_cell(library: Library, shape: Shape, is_fenced: bool = False) -> Definition:
+    """A one-bit output that `is_fenced` passes through a module that synthesis cannot open.
+
+    `keep` alone lets ABC copy logic around a wire to shorten a long stage, into a third more LUTs.
+    """
     inputs = shape.input_widths | ({"advance": 1} if shape.latency else {})
 
-    def body(m: Module, ports: Ports) -> None:
-        m.d.comb += ports["out"].eq(shape.logic(m, {name: ports[name] for name in inputs}))
+    def wire_through(m: Module, ports: Ports) -> None:
+        m.d.comb += ports["out"].eq(ports["in_0"])
 
-    clock = "clk" if shape.latency else None
-    return library.define(shape.title, inputs, {"out": shape.output_width}, body, clock)
+    def body(m: Module, ports: Ports) -> None:
+        value = shape.logic(m, {name: ports[name] for name in inputs})
+        if is_fenced:
+            fence = library.define(
+                "fence", {"in_0": 1}, {"out": 1}, wire_through, None, keeps_hierarchy=True
+            )
+            m.submodules.fence = fence.instance(
+                "Keeps this cell in LUTs of its own.", in_0=value, out=ports["out"]
+            )
+        else:
+            m.d.comb += ports["out"].eq(value)
+
+    title, clock = shape.title + "_fenced" * is_fenced, "clk" if shape.latency else None
+    return library.define(title, inputs, {"out": shape.output_width}, body, clock)
 
 
 class _Wiring:
@@ -135,7 +151,9 @@ class _Wiring:
     def place(self, cell: Cell) -> None:
         slot = self.plan.slots[cell.name]
         binding, widths = slot.binding, slot.binding.shape.input_widths
-        definition = define_cell(self.library, binding.shape)
+        definition = define_cell(
+            self.library, binding.shape, slot.kept and bool(self.design.timing)
+        )
         nets: dict[str, Value] = {
             f"in_{index}": resize(self.at(name, slot.start), widths[f"in_{index}"])
             for index, name in enumerate(cell.inputs)

@@ -71,6 +71,7 @@ class Library:
         body: Body,
         clock: str | None = "clk",
         vectors: Collection[str] = (),
+        keeps_hierarchy: bool = False,
     ) -> Definition:
         """The module `NAME_title` (or `NAME`, for no title), which `body` fills on first use.
 
@@ -103,6 +104,7 @@ class Library:
         order = {port: place for place, port in enumerate(self._meanings)}
         wires.sort(key=lambda wire: order.get(wire.name.rstrip("0123456789"), len(order)))
         extract(m, module := netlist.Module(name, clock, wires), clocks | ports)
+        module.keeps_hierarchy = keeps_hierarchy
         self._modules.append(module)
         self._definitions[name] = Definition(name, inputs, clock, outputs)
         return self._definitions[name]

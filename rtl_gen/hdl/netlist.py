@@ -112,6 +112,7 @@ class Module:
     assignments: list[Assignment] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
     clocked: list[Statement] = field(default_factory=list)
+    keeps_hierarchy: bool = False
 
     def reads(self) -> Iterator[Expression]:
         """Every expression that a statement or an instance's input reads."""

@@ -20,7 +20,7 @@ from rtl_gen.hdl.text import INDENT, alike, commented, filled, paragraphs, port_
 from rtl_gen.tools.templating import sized, vector
 
 KEPT = "kept"
-"""A wire whose name ends so gets the `keep` attribute, the only one that is written."""
+"""A wire whose name ends so gets the `keep` attribute."""
 
 # Verilator refuses a design in which only some modules have a time scale, whichever those are.
 _TIME_SCALE = """\
@@ -40,6 +40,7 @@ def verilog_text(modules: Sequence[Module]) -> str:
 def _module(module: Module) -> str:
     ports = [f"{p.direction:6} {_kind(p)}{p.name}" for p in module.ports]
     head = [f"module {module.name} (", *port_lines(ports, module.ports, ",", "//", 1), ");"]
+    head[:0] = ['(* keep_hierarchy = "yes" *)'] * module.keeps_hierarchy
     assignments = (
         line for a in module.assignments for line in wrapped(f"assign {_assignment(a, '=')}")
     )

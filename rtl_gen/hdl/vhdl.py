@@ -79,6 +79,9 @@ def _declarations(module: Module) -> Iterator[str]:
     if kept := [wire.name for wire in module.wires if wire.name.endswith(f"_{KEPT}")]:
         yield f"{INDENT}attribute keep : boolean;"
         yield from wrapped(f"attribute keep of {', '.join(kept)} : signal is true;")
+    if module.keeps_hierarchy:
+        yield f"{INDENT}attribute keep_hierarchy : string;"
+        yield f'{INDENT}attribute keep_hierarchy of rtl : architecture is "yes";'
     for memory in module.memories:
         yield from _memory(memory)
 

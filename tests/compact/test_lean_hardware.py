@@ -7,8 +7,9 @@ from din_hw.design.cells import Adder, Argmax, HardNode, Mixer, Quantiser
 from din_hw.design.graph import Design
 from din_hw.design.layout import Layout, NumberField
 from din_hw.design.simulate import simulate
+from din_hw.design.timing import Timing
 from rtl_gen.core.core import Core
-from rtl_gen.synthesis import synthesise_core
+from rtl_gen.synthesis import synthesise_core, synthesise_luts
 from sim.verification import rtl_answers
 
 
@@ -67,3 +68,21 @@ def test_raw_bits_are_wires_and_a_node_is_one_lut():
     assert np.array_equal(rtl_answers(design, codes), simulate(design, codes))
     area = synthesise_core(Core(design, interface="plain"), "hx8k", route=False)
     assert (area.luts, area.carry_cells, area.flip_flops) == (1, 0, 2)
+
+
+def test_a_long_stage_takes_one_lut_a_node():
+    """Left to itself, ABC would build this chain's logic twice to make it shallow."""
+    fields = tuple(NumberField(name=f"x{i}", width=1) for i in range(25))
+    cells = [
+        Quantiser(name=f"quantiser_{i}", field=i, edges=(1,), symbols=(0, 1)) for i in range(25)
+    ]
+    last = "quantiser_24"
+    for step in range(8):
+        inputs = (last, *(f"quantiser_{3 * step + k}" for k in range(3)))
+        table = tuple(0xE8D4 >> row & 1 for row in range(16))
+        cells.append(Mixer(name=f"mixer_{step}", inputs=inputs))
+        cells.append(HardNode(name=f"node_{step}", inputs=(f"mixer_{step}",), n_out=2, table=table))
+        last = f"node_{step}"
+    parts = {"layout": Layout(fields=fields), "classes": ("a", "b"), "cells": tuple(cells)}
+    core = Core(Design(**parts, timing=Timing(luts_per_stage=8)), interface="plain")
+    assert (synthesise_luts(core, "hx8k").luts, core.plan.latency) == (8, 1)

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
 from din_hw.base.errors import CheckError
 from din_hw.design.graph import Design
-from din_hw.methods.compact.anneal import ENDING, Candidate, Run, count_luts, error
+from din_hw.methods.compact.anneal import Candidate, Run, count_luts, error
 from din_hw.methods.compact.emit import CompactFit, Emitter
 from din_hw.methods.compact.head_choice import (
     candidate_heads,
@@ -19,7 +20,8 @@ from din_hw.methods.compact.head_choice import (
 from din_hw.methods.compact.teacher_rows import TeacherRows
 from din_hw.model.budget import Fabric, Meter
 
-_WASTE = 0.06  # of the budget: if synthesis leaves more unspent, the search goes on
+_MEASURES = 3  # unless no network fits by then
+_WASTE = 0.03  # of the budget: if synthesis leaves more unspent, the search goes on
 _PLACEMENTS = 4
 _NEAR_MISS = 0.93  # of the clock
 _FEWEST_TO_CALIBRATE = 48  # LUTs; the estimate of a smaller network is off by one or two
@@ -84,35 +86,39 @@ class Search:
         trials = try_heads(self.teacher_rows, heads, budget, self.work, self.rng)
         winner = trials[0].best
         luts = count_luts(self.teacher_rows, winner)
-        is_tight = budget >= _FEWEST_TO_CALIBRATE and luts >= (1 - _WASTE) * budget
+        is_tight = budget >= _FEWEST_TO_CALIBRATE and self._wants_more(winner)
         if calibrates and is_tight and (excess := self._excess(winner)) is not None:
             budget = max(winner.head.price, luts - excess - budget // 128)
         return long_search(trials, budget, self.work, self.rng)
 
     def _hold_to(self, area: int, network: Candidate | None) -> Candidate | None:
-        """Grow once if the estimate was too high; then shrink, by ever more, until it fits."""
-        excess = self._excess(network)
-        fallback = None
-        if network and excess is not None and self.is_thorough and -excess > _WASTE * area + 1:
+        """Shrink what is too large, grow what leaves much over, and keep the best that fits."""
+        fitting: list[Candidate | None] = []
+        room, margin = max(1, area - self._fabric.overhead), 0 if self.is_thorough else area // 64
+        for turn in count(1):
+            excess = self._excess(network) or 0
+            if excess <= 0:
+                fitting.append(network)
+            if network is None or (fitting and turn >= (_MEASURES if self.is_thorough else 1)):
+                break
             luts = count_luts(self.teacher_rows, network)
-            if network.lut_price > self.teacher_rows.least_lut_price:
-                fallback, network = network, self._grow(network, luts - excess * 3 // 4)
-        margin = 0 if self.is_thorough else area // 64
-        while (excess := self._excess(network) or 0) > 0:
-            if network is None:
-                raise CheckError(
-                    f"the budget cannot hold: even a core that gives one answer needs {excess} more"
-                )
-            luts = count_luts(self.teacher_rows, network)
-            room = max(1, area - self._fabric.overhead)
-            network = self._shrink(network, luts * room // (room + excess) - margin)
-            margin = 2 * margin + 1
-        found = [candidate for candidate in (network, fallback) if candidate]
-        return min(found, key=lambda candidate: error(self.teacher_rows, candidate), default=None)
+            if excess > 0:
+                network = self._shrink(network, luts * room // (room + excess) - margin)
+                margin = 2 * margin + (turn > 1)
+            elif -excess > _WASTE * area + 1 and self._wants_more(network):
+                network, margin = self._grow(network, luts - excess * 3 // 4), 0
+            else:
+                break
+        if not fitting:
+            raise CheckError(f"the budget cannot hold: even a constant answer needs {excess} more")
+        return min(fitting, key=lambda candidate: error(self.teacher_rows, candidate))
+
+    def _wants_more(self, network: Candidate) -> bool:
+        return network.lut_price > self.teacher_rows.least_lut_price
 
     def _grow(self, network: Candidate, budget: int) -> Candidate:
-        cheaper = replace(network, lut_price=network.lut_price / 2)
-        run = Run(self.teacher_rows, cheaper, budget, self.work / 3, self.rng, start=0.5)
+        cheaper = replace(network, lut_price=network.lut_price * 0.7)
+        run = Run(self.teacher_rows, cheaper, budget, self.work / 4, self.rng, start=0.6)
         return finish([run], "Spending the rest of the budget")[0].best
 
     def _vary(self, network: Candidate) -> Candidate:
@@ -123,5 +129,5 @@ class Search:
     def _shrink(self, network: Candidate, budget: int) -> Candidate | None:
         if budget < network.head.price:
             return self._afresh(budget)
-        run = Run(self.teacher_rows, network, budget, self.work / 8, self.rng, ENDING)
+        run = Run(self.teacher_rows, network, budget, self.work / 6, self.rng, start=0.75)
         return finish([run], "Fitting the budget")[0].best
