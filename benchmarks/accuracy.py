@@ -57,6 +57,16 @@ class DataSet:
         return loaded.samples, test
 
 
+def builds_parser(manual: str) -> argparse.ArgumentParser:
+    """The options of a benchmark that builds cores in one budget of logic cells."""
+    parser = argparse.ArgumentParser(description=manual.split("\n\n")[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--out", type=Path, required=True, help="a folder for the builds")
+    parser.add_argument("--cells", type=int, default=256)
+    parser.add_argument("--seed", type=int, default=0)
+    return parser
+
+
 def run_din_hw(*arguments: object) -> Facts:
     """Runs the command as a user would. Returns what it took, Yosys included."""
     command = [sys.executable, "-c", "from din_hw.cli.main import main; main()"]

@@ -8,9 +8,8 @@ of the table is one `din-hw build`, whose folder stays in RESULTS; a second run 
 
 import argparse
 import json
-from pathlib import Path
 
-from accuracy import Facts, run_din_hw
+from accuracy import Facts, builds_parser, run_din_hw
 
 SPAM = ("--positive", "c1")
 JOBS = {
@@ -41,12 +40,8 @@ def figures(test: Facts) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.split("\n\n")[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--out", type=Path, required=True, help="a folder for the builds")
+    parser = builds_parser(__doc__)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
-    parser.add_argument("--cells", type=int, default=256)
-    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     print("| Job | On the test file | Logic cells | Cycles | MHz |\n|---|---|---|---|---|")
     for job in options.jobs:

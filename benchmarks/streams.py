@@ -17,7 +17,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from accuracy import Facts, run_din_hw
+from accuracy import Facts, builds_parser, run_din_hw
 
 from din_hw.api.options import DataOptions
 from din_hw.data.samples import Samples
@@ -96,12 +96,8 @@ def fixed(name: str, train: Path, test: Path, options: argparse.Namespace) -> Fa
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.split("\n\n")[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--out", type=Path, required=True, help="a folder for the builds")
+    parser = builds_parser(__doc__)
     parser.add_argument("--sets", nargs="+", choices=WINDOWS, default=list(WINDOWS))
-    parser.add_argument("--cells", type=int, default=256)
-    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     print("| Set | Front end | Test accuracy | Logic cells | MHz |\n|---|---|---|---|---|")
     for name in options.sets:
