@@ -22,8 +22,9 @@ from typing import Any
 import accuracy_peers
 import numpy as np
 
-from din_hw.data.load import Rows, load_rows, load_training
+from din_hw.data.load import load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.rows import Rows, load_rows
 from din_hw.data.samples import Samples
 from din_hw.model import Model
 from rtl_gen.core.core import Core

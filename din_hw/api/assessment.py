@@ -19,9 +19,10 @@ from din_hw.api.training import Trained
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.files import check_replaceable, write_file
 from din_hw.base.option_names import flag
-from din_hw.data.load import Training, source_name
+from din_hw.data.load import Training
 from din_hw.data.options import ReadOptions
 from din_hw.data.samples import Samples
+from din_hw.data.source import source_name
 from din_hw.data.split import Split
 from din_hw.data.targets import bands
 from din_hw.model import Model, require_model

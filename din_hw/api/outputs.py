@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from din_hw.data.load import Rows
+from din_hw.data.rows import Rows
 from din_hw.data.samples import Samples
 from din_hw.model import Model
 from din_hw.model.calibration import ScoreLogistic

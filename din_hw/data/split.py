@@ -9,7 +9,8 @@ from din_hw.base.messages import listed
 from din_hw.base.option_names import notices
 from din_hw.data.held_out import hold_out
 from din_hw.data.likeness import neighbours_are_alike, repeated_shares
-from din_hw.data.load import Rows, Training
+from din_hw.data.load import Training
+from din_hw.data.rows import Rows
 from din_hw.data.samples import Samples
 
 log = notices(__name__)

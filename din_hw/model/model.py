@@ -26,7 +26,7 @@ from din_hw.model.settings import CompactSettings, Settings
 from din_hw.stats.ranking import Ranking
 
 if TYPE_CHECKING:
-    from din_hw.data.load import Labels, Rows
+    from din_hw.data.rows import Labels, Rows
 
 FORMAT_VERSION = 2
 
@@ -104,7 +104,7 @@ class Model(Frozen):
         narrow: bool = False,
     ) -> "Rows":
         """The one way from a user's rows to this model's codes, with its warnings."""
-        from din_hw.data.load import load_rows  # pandas is slow to import
+        from din_hw.data.rows import load_rows  # pandas is slow to import
 
         known = self.design.port_layout, self.classes, target or self.target
         rows = load_rows(data, read, *known, labels=labels, remembered=self.reading, narrow=narrow)

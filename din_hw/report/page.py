@@ -9,7 +9,7 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from din_hw.base.messages import budget_use, printable
-from din_hw.data.load import Rows
+from din_hw.data.rows import Rows
 from din_hw.data.samples import Samples
 from din_hw.data.split import Split
 from din_hw.design.bins import number_text

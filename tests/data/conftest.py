@@ -3,8 +3,9 @@ import logging
 import pytest
 
 from din_hw.base.option_names import spelt_as_flags
-from din_hw.data.load import load_rows, load_training
+from din_hw.data.load import load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.rows import load_rows
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from din_hw.base.errors import InputError
 from din_hw.data.dataframes import encode_frame, infer_layout
-from din_hw.data.load import load_rows
 from din_hw.data.options import ColumnOptions, ReadOptions
+from din_hw.data.rows import load_rows
 
 
 def coded(values, **options):

@@ -5,7 +5,8 @@ from support import plants, samples_of
 
 from din_hw.api.assessment import Build
 from din_hw.api.training import Trained
-from din_hw.data.load import Rows, Training
+from din_hw.data.load import Training
+from din_hw.data.rows import Rows
 from din_hw.data.split import Split
 from din_hw.methods.train import train_model
 from din_hw.model.settings import make_settings

@@ -1,0 +1,79 @@
+"""The steps that reading for training and reading for a trained model share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from din_hw.base import progress
+from din_hw.base.errors import InputError
+from din_hw.base.messages import require_columns
+from din_hw.data.features import warn_of_blanked
+from din_hw.data.formats import read_table
+from din_hw.data.heading import Expected
+from din_hw.data.in_memory import as_frame, read_frame
+from din_hw.data.options import ReadOptions
+from din_hw.data.table import Table
+from din_hw.data.values import ValueReader
+from din_hw.design.layout import CategoryField, Layout
+
+
+def source_name(data: Any) -> str:
+    return Path(data).name if is_path(data) else "a data frame"
+
+
+def is_path(data: Any) -> bool:
+    return isinstance(data, str | PathLike)
+
+
+def open_table(data: Any, read: ReadOptions, expected: Expected) -> Table:
+    if is_path(data):
+        return read_table(Path(data), read, expected)
+    return read_frame(as_frame(data), expected)
+
+
+def numbers_of(layout: Layout | None) -> frozenset[str]:
+    fields = layout.fields if layout else ()
+    return frozenset(field.name for field in fields if not isinstance(field, CategoryField))
+
+
+@contextmanager
+def while_reading(data: Any) -> Iterator[None]:
+    try:
+        with progress.step(f"Reading {source_name(data)}"):
+            yield
+    except InputError as error:
+        raise InputError(f"{data if is_path(data) else 'the data'}: {error}") from None
+
+
+def release(table: Table) -> None:
+    """Hand the text's memory back before the codes, and then training, need it."""
+    table.columns.clear()
+    pa.default_memory_pool().release_unused()
+
+
+def frame_for(layout: Layout, reader: ValueReader) -> pd.DataFrame:
+    """The layout's columns, each read as the type of its field."""
+    require_columns(layout.names, reader.table.columns, "the model needs the column")
+    features: dict[str, Any] = {}
+    blanked = {}
+    for field in layout.fields:
+        if isinstance(field, CategoryField):
+            features[field.name] = reader.categories(field.name, known=field.categories)
+            continue
+        found = reader.numbers(field.name)
+        if len(found.word_rows) and field.name in reader.remembered.numeric:
+            blanked[field.name] = len(found.word_rows)
+        elif len(found.word_rows):
+            raise InputError(
+                f"{reader.describe(field.name, found.word_rows[0])} is not a number; mend it, or "
+                "use --missing VALUE, --decimal or --radix"
+            )
+        features[field.name] = found.values
+        del reader.table.columns[field.name]
+    warn_of_blanked(blanked)
+    return pd.DataFrame(features, copy=False)
