@@ -15,7 +15,7 @@ from sim.runner import run_bench
 from sim.traffic import on_rows
 from sim.verification import verify_core
 
-TABLE_WORD = r"(?s)(module din_core_tables.*?words\[12\]=\d+'h[0-9a-f]*)([0-9a-f]);"
+TABLE_WORD = r"(?s)(module din_core_tables.*?words\[12\] = \d+'h[0-9a-f]*)([0-9a-f]);"
 
 
 def flip_word(found):
