@@ -10,6 +10,7 @@ from din_hw.base.messages import listed
 from din_hw.base.option_names import flag, notices
 from din_hw.data import spelling
 from din_hw.data.load import Training
+from din_hw.design.graph import Design
 from din_hw.design.layout import NumberField
 from din_hw.methods.paper.train import default_alphabet
 from din_hw.model import Model
@@ -35,6 +36,8 @@ def inherit(options: dict[str, Any]) -> Model | None:
     kept = model.settings.model_dump(exclude_defaults=True)
     if isinstance(model.settings, PaperSettings):
         kept = _paper_options(model, model.settings, given)
+    if model.design.value:
+        kept["output_bits"] = model.design.value.width
     if model.reading and model.reading.window:
         kept |= {"window": model.reading.window, "recording": model.reading.recording}
     options |= kept | {"method": method, "inputs_like": model, "target": model.target} | given
@@ -82,3 +85,21 @@ def with_classes_of(model: Model, training: Training) -> Training:
     return replace(
         training, samples=replace(samples, classes=classes, labels=places[samples.labels])
     )
+
+
+def warn_of_changes(old: Design, new: Design) -> None:
+    """What logic around the earlier core may rely on, and a new search cannot keep."""
+    if old.value and new.value and old.value != new.value:
+        log.warning(
+            "The value is now %.12g + %.12g * code, where the --like model had"
+            " %.12g + %.12g * code: change whatever reads out_value.",
+            *(new.value.bias, new.value.scale, old.value.bias, old.value.scale),
+        )
+    for was, now in zip(old.controls, new.controls, strict=False):
+        log.warning(
+            "The score has a scale of its own: %d bits and a default threshold of %d, where the"
+            " --like model had %d bits and %d. Choose the threshold anew.",
+            *(now.width, now.default, was.width, was.default),
+        )
+    if read := [name for name in old.unused_features if name not in new.unused_features]:
+        log.warning("This model reads %s, which the --like model did not.", listed(read))

@@ -10,9 +10,14 @@ from numpy.typing import NDArray
 
 from din_hw.base.errors import InputError
 from din_hw.base.messages import listed
+from din_hw.base.option_names import notices
 from din_hw.data.samples import Samples
 from din_hw.data.spelling import spell
 from din_hw.design.layout import Codes, InputField, NumberField
+
+log = notices(__name__)
+
+_CHECKED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,17 @@ class OwnTeacher:
     def __post_init__(self) -> None:
         if not (hasattr(self.model, "predict_proba") and hasattr(self.model, "classes_")):
             raise InputError("teacher must be a fitted classifier with predict_proba and classes_")
-        self(self.samples.codes[:8])
+        step = len(self.samples) // _CHECKED_ROWS + 1
+        answers, labels = (
+            self(self.samples.codes[::step]).argmax(axis=1),
+            self.samples.labels[::step],
+        )
+        names = listed(self.samples.layout.names)
+        order = f"If it was fitted on an array, its columns must be {names}, in that order"
+        if not (np.ptp(answers) or self.is_score):
+            raise InputError(f"the teacher gives every row the same class. {order}")
+        if (right := np.mean(answers == labels)) < np.bincount(labels).max() / len(labels):
+            log.warning("The teacher gets only %.0f%% of the labels right. %s.", 100 * right, order)
 
     def __call__(self, codes: Codes) -> NDArray[np.float64]:
         """Rows by the samples' classes."""

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from din_hw.api.like import warn_of_changes
 from din_hw.api.options import DataOptions
 from din_hw.api.outputs import output_facts, output_figures
 from din_hw.api.own_teacher import OwnTeacher, own_teacher
@@ -147,6 +148,8 @@ def fit(
         oracle=teacher,
         keep_teacher=teachers.append,
     )
+    if like and not settings.can_reload:
+        warn_of_changes(like.design, model.design)
     trained = Trained(model, samples, teacher=teacher, software_teacher=next(iter(teachers), None))
     if teacher:
         log.warning(

@@ -94,6 +94,8 @@ def comparison(test: Facts) -> Lines:
         held = _HELD_OUT.get(test["held_out_by"], "")
         lines.append(("95% interval", interval(test["interval"]) + held))
     lines += [_baseline(key, other) for key, other in test["baselines"].items()]
+    if _is_no_better_than_constant(test):
+        lines.append(("Caution", "these rows do not show that the core beats a constant answer"))
     if (groups := test["groups"]) and "rmse" in test:
         worst_first = sorted(groups, key=lambda name: -groups[name]["rmse"])
         lines.append(
@@ -104,6 +106,14 @@ def comparison(test: Facts) -> Lines:
         figures = [f"{name}: {percent(groups[name]['accuracy'])}" for name in worst_first]
         lines.append(("By group", _some(figures)))
     return lines
+
+
+def _is_no_better_than_constant(test: Facts) -> bool:
+    constant = test["baselines"]["constant"]
+    if "rmse" in test:
+        return bool(test["rmse"] >= constant["rmse"])
+    least = (test["interval"] or [test["accuracy"]["rtl"]])[0]
+    return "auc" not in test and least is not None and least <= constant["accuracy"]
 
 
 def _baseline(key: str, other: Facts) -> tuple[str, str]:

@@ -106,10 +106,11 @@ class Recordings:
         sizes = np.diff(self.bounds)
         counts, tails = np.divmod(sizes, length)
         if not counts.any():
+            is_scattered = len(sizes) > 1 and np.median(sizes) < 4
             longest = counted(sizes.max(initial=0), "sample")
             raise InputError(
                 f"no recording fills a window of {length:,}: the longest has {longest}"
-                + ". Are the rows shuffled?" * (len(sizes) > 1)
+                + (". Are the rows shuffled?" if is_scattered else ". Use a smaller --window")
             )
         if short := np.count_nonzero(counts == 0):
             log.warning(

@@ -149,9 +149,9 @@ def make_settings(method: str | None = None, **options: Any) -> Settings:
     """Settings from the options that a user gave; None means "not given"."""
     given = {name: value for name, value in options.items() if value is not None}
     given = _with_output(given)
-    if method is None:
-        implied = dict.fromkeys(_SELECT_COMPACT + _OUTPUTS, "compact") | {"prototypes": "prototype"}
-        method = next((implied[name] for name in implied if name in given), "paper")
+    implied = dict.fromkeys(_SELECT_COMPACT + _OUTPUTS, "compact") | {"prototypes": "prototype"}
+    selector = next((name for name in implied if name in given), None)
+    method = method or (implied[selector] if selector else "paper")
     if method not in METHODS:
         raise InputError(f"unknown method {method!r}: choose {', '.join(METHODS)}")
     for name in given:
@@ -160,9 +160,11 @@ def make_settings(method: str | None = None, **options: Any) -> Settings:
         if owner is None:
             raise InputError(f"unknown option {flag(name)}")
         if name not in METHODS[method].model_fields:
+            advice = f"drop it, or use --method {owner}"
+            if selector and implied[selector] == method:
+                advice = f"drop it, or {flag(selector)}"
             raise InputError(
-                f"{flag(name)} is an option of the {owner} method, not of {method}:"
-                f" drop it, or use --method {owner}"
+                f"{flag(name)} is an option of the {owner} method, not of {method}: {advice}"
             )
     if method == "paper" and "class_weight" in given and not given.get("refine"):
         raise InputError("--class-weight needs --refine, or the compact method: give --max-luts")

@@ -16,6 +16,6 @@ def c_string(text: str) -> str:
 def markdown(text: str) -> str:
     """For a table's cell: a code span if that can hold the text, or else character references."""
     shown = printable(text)
-    if shown and shown == shown.strip() and not re.search(r"[`|\\<]", shown):
+    if shown and shown == shown.strip() and not re.search(r"[`|\\]|<(?! )", shown):
         return f"`{shown}`"
     return "".join(c if c.isalnum() else f"&#{ord(c)};" for c in shown)

@@ -11,7 +11,9 @@ INDENT = "  "
 _COLUMNS = 120
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 # What could end a comment, open another, or be taken for a macro or a directive.
-_UNSAFE = re.compile(r"[^ -~]|[`*]|\\$|(?<=translate)[_ ]|(?<=synthesis)_", re.IGNORECASE)
+_UNSAFE = re.compile(
+    r"[^ -~]|`|(?<! )\*|\*(?! )|\\$|(?<=translate)[_ ]|(?<=synthesis)_", re.IGNORECASE
+)
 
 
 def wrapped(line: str, depth: int = 1, continuation: str = 2 * INDENT) -> list[str]:

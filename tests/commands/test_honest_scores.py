@@ -36,4 +36,4 @@ def test_held_out_groups_are_in_the_summary_and_the_report(din, files, tmp_path)
     assert test["baselines"]["constant"]["accuracy"] == 0.6
     page = (tmp_path / "out" / "report.html").read_text()
     assert "A decision tree of 2 leaves" in page
-    assert "This core on each group" in page
+    assert "accuracy on each group" in page

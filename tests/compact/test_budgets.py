@@ -6,6 +6,7 @@ import logging
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
@@ -84,6 +85,7 @@ def test_a_clock_that_routing_never_reaches_fails_and_says_what_it_did(sums, mon
         (("--clock", 400, "--device", "up5k"), "cannot hold on up5k"),
         (("--max-luts", 8, "--device", "spartan"), "unknown device"),
         (("--max-cells", 64, "--method", "paper"), "option of the compact method"),
+        (("--refine", "--effort", "quick"), "drop it, or --effort"),
         (("--effort", "more"), "--effort"),
     ],
 )
@@ -156,11 +158,15 @@ def test_a_teacher_gets_categories_and_constant_columns_as_the_frame_had_them():
     assert np.array_equal(model.simulate(model.encode(features)), labels)
 
 
-def test_a_teacher_that_cannot_teach_is_refused_with_the_cause(sums):
+def test_a_teacher_that_cannot_teach_is_refused_with_the_cause(sums, caplog):
     features = sums.drop(columns="y")
+    contrary = DecisionTreeClassifier().fit(features, (sums["y"] + 1) % 3)
+    din_hw.train(sums[:60], teacher=contrary, max_luts=2, check_budget=False, **QUICK)
+    assert "The teacher gets only 0% of the labels right" in caplog.text
     other_classes = DecisionTreeClassifier().fit(features, sums["y"] + 5)
     other_columns = DecisionTreeClassifier().fit(features.assign(z=1), sums["y"])
     causes = {
+        "every row the same class": {"teacher": DummyClassifier().fit(features, sums["y"])},
         "fitted classifier": {"teacher": LogisticRegression()},
         "teacher's classes are": {"teacher": other_classes},
         "reads the column 'z'": {"teacher": other_columns},

@@ -10,6 +10,8 @@ from support import random_hard_model, random_tree_model
 import rtl_gen
 from din_hw import InputError
 from din_hw.design.layout import CategoryField, Layout
+from rtl_gen.deliver.quoting import markdown
+from rtl_gen.hdl.text import comment_text
 
 HOSTILE = [
     'a|b"\\',
@@ -125,3 +127,8 @@ def test_users_text_stays_text(tmp_path):
     assert {part.type for cell in cells for part in cell} == {"text", "code_inline", "softbreak"}
     texts = {"".join(part.content for part in cell) for cell in cells}
     assert {text.replace("\n", "\\n") for text in HOSTILE} <= texts
+
+
+def test_plain_signs_stay_readable_and_still_open_nothing():
+    assert markdown("ax < -0.5") == "`ax < -0.5`" and "<" not in markdown("<b>")
+    assert comment_text("2 * code") == "2 * code" and "*" not in comment_text("/* (* x *) */")

@@ -101,3 +101,20 @@ def test_what_would_not_fit_is_refused(plants_model, options, cause):
 def test_a_new_class_is_refused(plants_model):
     with pytest.raises(InputError, match="has no class 'elm'"):
         din_hw.train(plants().replace("oak", "elm"), like=plants_model)
+
+
+def test_a_value_keeps_its_width_and_the_new_scale_and_inputs_are_named(caplog):
+    x = pd.DataFrame(np.random.default_rng(0).integers(0, 16, (120, 2)), columns=["a", "b"])
+    options = {"effort": "quick", "check_budget": False}
+    old = din_hw.train(
+        x.assign(b=0, y=x["a"] * 1.5),
+        regression=True,
+        max_luts=24,
+        keep="b",
+        input="b=u4",
+        **options,
+    )
+    new = din_hw.train(x.assign(y=x["a"] + 3.0 * x["b"]), like=old, check_budget=False)
+    assert new.design.value.width == old.design.value.width
+    assert f"now {new.design.value.bias:.12g} + {new.design.value.scale:.12g} * code" in caplog.text
+    assert "reads 'b', which" in caplog.text
