@@ -28,6 +28,7 @@ def test_the_default_estimator_passes_scikit_learns_checks():
 
 
 @pytest.mark.parametrize("options", METHODS, ids=str)
+@pytest.mark.system
 def test_every_method_learns_a_frame_with_categories_and_gaps(options):
     X, y = split(plants())
     new_X, new_y = split(plants(seed=1))

@@ -60,6 +60,7 @@ def test_a_path_and_a_frame_give_the_model_file_of_the_command(din, numbered, tm
     assert "id" not in model.design.layout.names
 
 
+@pytest.mark.system
 def test_build_gives_the_folder_and_the_summary_of_the_command(din, numbered, tmp_path):
     options = {"hard": True, "interface": "plain", "name": "tiny"}
     ours, theirs = tmp_path / "python", tmp_path / "command"
@@ -181,6 +182,7 @@ def test_report_serves_the_estimator_s_model_and_spares_other_files(din, numbere
     assert f"{score:.1%}" in page.read_text()
 
 
+@pytest.mark.system
 def test_a_user_s_own_sim_py_breaks_only_verification_and_is_named(tmp_path):
     (tmp_path / "sim.py").write_text("raise SystemExit('the sim.py of the user was imported')")
     program = """

@@ -70,6 +70,7 @@ def test_a_bitstream_spares_a_users_own(din, plants_model, tmp_path, name):
     assert (refused.status, (tmp_path / name).read_text()) == (2, "mine")
 
 
+@pytest.mark.system
 def test_a_new_core_takes_the_earlier_ones_papers_with_it(din, plants_file, tmp_path):
     def names():
         return {path.name for path in tmp_path.iterdir()}

@@ -32,6 +32,7 @@ def test_the_decision_trees_verilog_answers_as_the_tree_does(script, tmp_path):
     assert run_yowasp("yosys", ["-q", "-p", commands], tmp_path, check=False).returncode == 0
 
 
+@pytest.mark.system
 def test_the_benchmark_resumes_and_reports(script, tmp_path):
     plants(60).to_csv(tmp_path / "plants.train.csv.gz", index=False)
     plants(200, seed=1).to_csv(tmp_path / "plants.test.csv.gz", index=False)

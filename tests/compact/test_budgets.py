@@ -52,6 +52,7 @@ def test_logic_cells_and_latency_are_held_and_shown(din, sums, tmp_path):
     assert right(model, sums) > 0.7
 
 
+@pytest.mark.system
 def test_six_input_luts_are_searched_and_counted_on_xc7(sums):
     model = din_hw.train(sums, max_luts=24, device="xc7", **QUICK)
     assert max(node.n_in for node in model.design.nodes[:-1]) == 64
@@ -116,6 +117,7 @@ def test_a_longer_stage_saves_cycles_and_changes_no_answer():
 
 
 @pytest.mark.parametrize("has_gaps", [False, True])
+@pytest.mark.system
 def test_with_thresholds_only_a_value_past_the_range_is_answered_as_the_nearest_end(has_gaps):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"a": rng.integers(37, 170, 800), "b": rng.integers(-20, 41, 800)})

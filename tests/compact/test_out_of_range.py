@@ -16,6 +16,7 @@ def readings(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.system
 def test_a_reading_past_the_hottest_is_still_a_fault(seed):
     fitted = DINClassifier(max_luts=16).fit(*readings(seed))
     hot = pd.DataFrame({"temp": np.arange(50, 102), "hum": 50})
@@ -23,6 +24,7 @@ def test_a_reading_past_the_hottest_is_still_a_fault(seed):
     assert not fitted.predict(hot.assign(temp=np.linspace(0, 30, len(hot)))).any()
 
 
+@pytest.mark.system
 def test_far_values_are_counted_and_the_datasheet_gives_the_range(din, tmp_path):
     frame, fault = readings(0)
     DINClassifier(max_luts=8).fit(frame, fault).model_.save(tmp_path / "model.json")

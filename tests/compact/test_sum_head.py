@@ -29,6 +29,7 @@ def test_a_value_is_learned_in_the_targets_units():
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.system
 def test_a_score_ranks_a_rare_class_and_its_threshold_follows_the_class_weights(class_weight):
     rng = np.random.default_rng(0)
     is_rare = rng.random(6000) < 0.08

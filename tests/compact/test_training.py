@@ -67,6 +67,7 @@ def small():
     return samples_of(plants(90))
 
 
+@pytest.mark.system
 def test_the_xor_of_two_features_among_noise_is_learned_with_few_luts():
     x = np.random.default_rng(0).integers(0, 256, (2500, 16))
     training, test = cut(table(x, (x[:, 3] >= 96) ^ (x[:, 11] >= 144)), 500)
@@ -77,6 +78,7 @@ def test_the_xor_of_two_features_among_noise_is_learned_with_few_luts():
     assert len(unused) >= 5 and not unused & {"x3", "x11"}
 
 
+@pytest.mark.system
 def test_noisy_labels_are_not_learned_by_heart():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2300, 6)).round(2)
@@ -87,6 +89,7 @@ def test_noisy_labels_are_not_learned_by_heart():
     assert result.estimated_luts < 32
 
 
+@pytest.mark.system
 def test_balanced_weights_raise_the_recall_of_a_rare_class():
     rng = np.random.default_rng(0)
     is_rare = rng.random(4400) < 0.07
@@ -146,6 +149,7 @@ def test_a_class_without_rows_keeps_its_index(small):
     assert not result.reference.probabilities(result.design, samples.codes)[:, 1].any()
 
 
+@pytest.mark.system
 def test_thinning_a_long_table_keeps_rare_rows_and_the_class_shares(monkeypatch):
     monkeypatch.setattr(train, "_MOST_ROWS", 300)
     x = np.arange(3000) % 2
@@ -220,6 +224,7 @@ def test_the_core_shrinks_until_its_measure_fits(small, per_cell, fixed):
     assert measure(fit(small, 32, measure=measure).design) <= 32
 
 
+@pytest.mark.system
 def test_budget_that_synthesis_leaves_over_is_spent():
     x = np.random.default_rng(0).integers(0, 16, (300, 6))
     samples = table(x, x.sum(axis=1) > 45)
@@ -228,6 +233,7 @@ def test_budget_that_synthesis_leaves_over_is_spent():
     assert alone.estimated_luts <= 10 < grown.estimated_luts
 
 
+@pytest.mark.system
 def test_the_command_keeps_to_its_budget_and_gives_probabilities(din, tmp_path):
     data, model = tmp_path / "plants.csv", tmp_path / "model.json"
     plants(200).to_csv(data, index=False)
@@ -246,6 +252,7 @@ def test_the_command_keeps_to_its_budget_and_gives_probabilities(din, tmp_path):
     assert din("verify", model, data).status == 0
 
 
+@pytest.mark.system
 def test_one_lut_holds_any_function_of_four_bits():
     x = np.random.default_rng(0).integers(0, 2, (200, 7))
     samples = table(x, ~((x[:, 0] | x[:, 2]) & (x[:, 5] | x[:, 6])).astype(bool))

@@ -31,6 +31,7 @@ def samples_of(frame, **options):
     return DataOptions.take(options).training(frame).samples
 
 
+@pytest.mark.system
 def test_random_labels_of_groups_score_near_chance_only_if_groups_are_held_out(caplog):
     def score(rows):
         model = fit(rows.training, make_settings(prototypes=64)).model

@@ -114,6 +114,7 @@ def test_the_synthesis_script_and_the_clock_constraint(fusesoc, tmp_path):
     assert "/on.v}" in script.read_text() and "synth_ice40 -nobram" in script.read_text()
 
 
+@pytest.mark.system
 def test_verify_takes_beats_and_short_packets_through_rtl_and_netlist():
     model = random_hard_model(2)
     with core_folder(Core(model.design, beat_bits=16)) as folder:

@@ -44,6 +44,7 @@ def failed_claims(model, folder):
 
 
 @pytest.mark.parametrize(("seed", "length", "output", "interface", "hdl"), CASES)
+@pytest.mark.system
 def test_a_core_passes_its_bench_verification_and_proof(
     tool, tmp_path, seed, length, output, interface, hdl
 ):
@@ -78,6 +79,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", [next(iter(FAULTS)), *map(slow, list(FAULTS)[1:])])
+@pytest.mark.system
 def test_a_fault_in_the_front_end_fails_verification_and_proof(tool, tmp_path, fault):
     model, (pattern, replacement, check) = window_model(), FAULTS[fault]
     rtl_gen.generate(model, tmp_path)

@@ -92,6 +92,7 @@ def test_a_reloadable_core_and_what_is_left_out(din, plants_model, tmp_path):
     assert outcome.status == 1 and "the proof failed: node_" in outcome.err
 
 
+@pytest.mark.system
 def test_wide_arithmetic_is_proved_in_part_and_says_so(tmp_path):
     leaves = [
         Quantiser(name=f"quantiser_{index}", field=0, edges=(1,), symbols=(0, 15))

@@ -67,6 +67,7 @@ def test_gaps_are_spelt_as_they_were():
     assert din_hw.train(rows, like=old).to_json() == old.to_json()
 
 
+@pytest.mark.system
 def test_build_takes_it_and_the_result_is_loaded_into_the_old_core(
     din, plants_model, reloadable, autumn, tmp_path
 ):

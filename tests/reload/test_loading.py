@@ -82,6 +82,7 @@ def test_one_core_is_bit_exact_for_two_models(
     assert get_results(runner.test("reload_bench", **top)) == (7, 0)
 
 
+@pytest.mark.system
 def test_verify_passes_a_core_as_it_wakes_and_loads_another_model_first(
     din, train, reloadable, plants_model, other_plants
 ):

@@ -47,6 +47,7 @@ def test_the_default_sweep_says_how_few_bits_are_enough(sweep, plants_file, tmp_
     assert float(row["mean_distance"]) == pytest.approx(distance, abs=1e-8)
 
 
+@pytest.mark.system
 def test_a_point_is_what_train_and_synth_give(sweep, din, plants_file, tmp_path):
     options = ("--interface", "plain", "--device", "up5k", "--json")
     done = sweep("--vary", "threshold-bits=1", "--levels", 3, "--test", plants_file, *options)
