@@ -14,7 +14,7 @@ class Timing(Frozen):
 
 
 USUAL_DEPTH = 6
-"""LUTs in a stage where no clock is asked for: about 100 to 150 MHz on an HX8K."""
+"""LUTs in a stage where no clock is asked for: about 85 to 155 MHz on an HX8K."""
 ADDER_DEPTH = 2
 """One level of a tree of adders, carry chain included, takes about as long as this many LUTs."""
 
