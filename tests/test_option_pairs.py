@@ -13,7 +13,7 @@ import din_hw
 import rtl_gen
 from din_hw import InputError
 from din_hw.api.options import DataOptions
-from din_hw.model.settings import METHODS
+from din_hw.model.settings import _SELECT_COMPACT, METHODS
 
 PAGE = (Path(__file__).parents[1] / "docs" / "commands.md").read_text()
 TABLE = PAGE.partition("## Which options work together")[2].partition("\n## ")[0]
@@ -40,6 +40,11 @@ def is_promised(method, pair):
 def test_a_pair_is_listed_from_both_sides():
     assert len(ROWS) > 15
     assert all(option in ROWS[other][1] for option in ROWS for other in ROWS[option][1])
+
+
+def test_every_option_that_selects_the_compact_method_is_listed():
+    listed = {name for option in ROWS for name in as_keywords("compact", [option])}
+    assert listed >= set(_SELECT_COMPACT)
 
 
 @pytest.mark.parametrize("method", METHODS)
