@@ -1,9 +1,12 @@
 """Our core as a part of a user's own design."""
 
+import re
+
 import pytest
-from support import random_hard_model
+from support import plants, random_hard_model
 
 import rtl_gen
+from din_hw import Model
 
 USERS_CORE = """CAPI=2:
 name: "user:own:top:1"
@@ -76,3 +79,13 @@ def test_a_core_that_depends_on_ours_gets_its_constants(design, hdl):
 @pytest.mark.parametrize("timescale", ["", "`timescale 1ns / 1ps"], ids=["without", "with"])
 def test_its_lint_passes_with_or_without_a_timescale(design, timescale):
     assert "%Warning" not in design("verilog", "lint", timescale)[0]
+
+
+def test_the_constants_are_enough_to_code_a_row(plants_model, tmp_path):
+    rtl_gen.generate(model := Model.load(plants_model), tmp_path)
+    macros = re.findall(r"`define DIN_CORE_(\w+) (\S+)", (tmp_path / "din_core.vh").read_text())
+    known = {name: float(value) for name, value in macros}
+    row = plants(1).assign(tilt=-1.2, soil="sand", leaves=float("nan"))
+    _, tilt, soil, leaves, _ = model.encode(row)[0]
+    assert tilt == -1.2 * known["FIELD_TILT_SCALE"] and known["FIELD_TILT_SIGNED"]
+    assert (soil, leaves) == (known["CODE_SOIL_SAND"], known["FIELD_LEAVES_MISSING"])
