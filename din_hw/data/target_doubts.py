@@ -45,8 +45,9 @@ def warn_of_leaks(samples: Samples) -> None:
     ]
     if leaks:
         log.warning(
-            "The class follows from %s alone; if that is a copy of the labels, --drop it or name"
+            "The %s follows from %s alone; if that is a copy of the target, --drop it or name"
             " it with --target; if it tells people or machines apart, name it with --group.",
+            "class" if samples.values is None else "target's range",
             listed(leaks),
         )
 

@@ -65,3 +65,9 @@ def test_a_skewed_target_gets_a_warning(caplog):
     frame.loc[0, "height"] = 10**6
     split(frame, target="height", regression=True)
     assert "skewed" in caplog.text
+
+
+def test_a_leak_of_a_quantity_is_not_called_a_class(caplog):
+    split(plants().assign(copy=lambda rows: rows.noise), target="noise", regression=True)
+    assert "The target's range follows from 'copy' alone" in caplog.text
+    assert "class" not in caplog.text and "labels" not in caplog.text
