@@ -51,8 +51,7 @@ def synthesise_core(core: Core, device: str, *, route: bool = True) -> Synthesis
     result = synthesise_verilog(
         core.verilog, core.name, core.clock, device, route=route, folded=core.folded
     )
-    twin = f", the Verilog form of {core.source_file}" * (core.hdl == "vhdl")
-    return replace(result, source=f"{core.name}.v{twin}")
+    return replace(result, source="the Verilog form of " * (core.hdl == "vhdl") + core.source_file)
 
 
 def synthesise_luts(core: Core, device: str) -> Synthesis:

@@ -64,7 +64,7 @@ def table_fault(tables: Tables, record: Record) -> str | None:
     """Traffic shows few wrong table bits, so each instance's constants are read back whole."""
     for name, ports in tables.items():
         if name not in record.constants:
-            return f"the Verilog has no instance called {name}"
+            return f"the RTL has no instance called {name}"
         for port, (entries, width) in ports.items():
             found = record.constants[name].get(port)
             if found is None:

@@ -1,5 +1,7 @@
 """Area and clock rate on each family."""
 
+import re
+
 import pytest
 from support import slow
 
@@ -30,6 +32,11 @@ def test_a_core_is_routed_and_timed(plants_model, device):
     assert result.fits
     assert result.luts <= result.logic_cells < result.device_cells
     assert 20 < result.fmax_mhz < 1000
+
+
+def test_the_area_of_a_vhdl_core_names_only_the_file_that_is_written(din, plants_model):
+    printed = din("synth", plants_model, "--hdl", "vhdl", "--no-route").out
+    assert re.findall(r"din_core\.\w+", printed) == ["din_core.vhd"]
 
 
 @pytest.mark.system
