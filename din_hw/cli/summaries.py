@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from din_hw.base.errors import CheckError
-from din_hw.base.messages import budget_use, counted, first_few
+from din_hw.base.messages import budget_use, counted, first_few, rows_set_aside
 from din_hw.cli import output_summaries
 from din_hw.cli.console import Lines
 
@@ -40,6 +40,8 @@ def rows_name(window: object) -> str:
 def training(facts: Facts) -> Lines:
     scores = facts["training"]
     rows = f"the {scores['rows']:,} training {rows_name(facts['window'])}"
+    if rows_set_aside(facts):
+        rows = f"all {scores['rows']:,} {rows_name(facts['window'])}"
     lines = [*_model(facts), *output_summaries.figures(scores, rows)]
     if "value" in facts:
         return [*lines, _baseline("constant", scores["constant"])]
@@ -227,7 +229,7 @@ def _model(facts: Facts) -> Lines:
     if facts["prototypes"]:
         chosen = "" if facts["settings"]["prototypes"] else " (chosen by description length)"
         parts = f"{facts['prototypes']:,} prototypes{chosen}"
-    rows = f"trained on {facts['training']['rows']:,} {rows_name(window)}"
+    rows = f"trained on {facts['training']['rows'] - rows_set_aside(facts):,} {rows_name(window)}"
     lines = [("Model", f"{facts['method']}: {shape}, {parts}, {rows}")]
     if window:
         features = counted(len(window["features"]), "feature")
@@ -258,16 +260,15 @@ def _chosen(chosen: Facts) -> Lines:
 def _description(length: Facts | None) -> Lines:
     if length is None:
         return []
-    parts = f"{length['model_bits']:,.0f} model + {length['error_bits']:,.0f} errors"
-    rote = f"{length['ratio']:.2f} times rote learning ({length['rote_bits']:,.0f})"
-    frequency = f"the class-frequency code ({length['frequency_bits']:,.0f} bits)"
+    parts = f"{length['model_bits']:,.0f} for the model, {length['error_bits']:,.0f} for its errors"
+    alone = f"the labels alone take {length['frequency_bits']:,.0f} bits"
     if length["beats_frequency"]:
-        verdict = f"beats {frequency}"
+        verdict = f"{alone}, so the model has found a pattern"
     elif length["error_bits"] < 0.9 * length["frequency_bits"]:
-        verdict = f"does not beat {frequency}, so judge its fit on held-out rows"
+        verdict = f"{alone}: usual with few rows, and no fault; go by held-out accuracy"
     else:
-        verdict = f"does not beat {frequency}: it has found next to no pattern"
-    return [("Description", f"{length['total_bits']:,.0f} bits = {parts}; {rote}"), ("", verdict)]
+        verdict = f"{alone}, so the model has found next to no pattern"
+    return [("Description", f"{length['total_bits']:,.0f} bits: {parts}"), ("", verdict)]
 
 
 def _recall(recall: Mapping[str, float | None]) -> Lines:

@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
-from din_hw.base.messages import budget_use, printable
+from din_hw.base.messages import budget_use, printable, rows_set_aside
 from din_hw.data.rows import Rows
 from din_hw.data.samples import Samples
 from din_hw.data.split import Split
@@ -133,6 +133,7 @@ def _template() -> jinja2.Template:
         "palette": figures.PALETTE,
         "number_text": number_text,
         "budget_use": budget_use,
+        "rows_set_aside": rows_set_aside,
         "zip": zip,
         "most_rows": tables.MOST_ROWS,
     }

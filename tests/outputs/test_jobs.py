@@ -87,6 +87,15 @@ def test_the_threshold_comes_from_whole_groups_that_the_search_never_saw(monkeyp
     assert model.reference.held_out and np.sum(model.reference.counts) == 90
 
 
+def test_rows_set_aside_for_the_threshold_do_not_count_as_trained_on(din, plants_file, tmp_path):
+    flags = ["--positive", "fern", "--fpr", 0.1, "--max-luts", 8, "--effort", "quick", "--no-synth"]
+    printed = din("build", plants_file, "-o", tmp_path, *flags).out
+    facts = json.loads((tmp_path / "summary.json").read_text())
+    searched = facts["training"]["rows"] - facts["score"]["rows"]
+    assert f"trained on {searched} rows" in printed
+    assert f"method on {searched} rows" in (tmp_path / "report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
