@@ -1,7 +1,6 @@
 """Area and clock rate, from Yosys and nextpnr. Both are the tools' figures, not a board's."""
 
 import json
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from amaranth.hdl import Cat, Module, Signal
 
 from din_hw.base import progress
 from din_hw.base.errors import CheckError
+from din_hw.base.files import scratch_folder
 from din_hw.base.processes import telling_line
 from din_hw.model import Model
 from rtl_gen.core.core import Core
@@ -56,8 +56,8 @@ def synthesise_core(core: Core, device: str, *, route: bool = True) -> Synthesis
 
 def synthesise_luts(core: Core, device: str) -> Synthesis:
     """Yosys's counts alone, without packing."""
-    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        return _map(Path(scratch), core.verilog, core.name, find_device(device), core.folded)
+    with scratch_folder() as folder:
+        return _map(folder, core.verilog, core.name, find_device(device), core.folded)
 
 
 def synthesise_verilog(
@@ -71,8 +71,7 @@ def synthesise_verilog(
 ) -> Synthesis:
     """Any module, ours or a peer's, through one flow. Without `route` it stops after packing."""
     part = find_device(device)
-    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         result = _map(folder, verilog, top, part, folded)
         if part.family.placer is None:
             return replace(result, note="area only: there is no open router for this family")

@@ -1,16 +1,16 @@
 """Simulation of the netlist that Yosys makes for iCE40, with its cell models and no delays."""
 
-import tempfile
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
 from din_hw.base import progress
+from din_hw.base.files import scratch_folder
 from din_hw.design.graph import Design
 from din_hw.design.layout import Codes
 from rtl_gen.core.folder import CoreFolder
-from rtl_gen.tools.devices import find_device
+from rtl_gen.tools.devices import ICE40
 from rtl_gen.tools.yowasp import run_yowasp
 from sim.runner import run_bench
 from sim.traffic import on_edges, on_rows
@@ -27,8 +27,8 @@ def netlist_fault(design: Design, core: CoreFolder, codes: Codes) -> tuple[str |
         on_rows(design, codes, np.arange(min(len(codes), rows))),
         on_edges(design, core.manifest, generated, stalls=True),
     ]
-    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        netlist = _synthesise(core, Path(scratch))
+    with scratch_folder() as folder:
+        netlist = _synthesise(core, folder)
         record, failure = run_bench(netlist, [trial.burst for trial in trials], "icarus")
     faults = (
         trial.fault(seen, design, core.manifest)
@@ -44,7 +44,7 @@ def netlist_fault(design: Design, core: CoreFolder, codes: Codes) -> tuple[str |
 
 def _synthesise(core: CoreFolder, folder: Path) -> CoreFolder:
     sources = " ".join(core.copy_as_verilog(folder))
-    synth = find_device("hx8k").family.synth_core(core.manifest.folded)
+    synth = ICE40.synth_core(core.manifest.folded)
     # Single-bit nets, because Icarus passes a whole vector on when one of its bits changes.
     script = (
         f"read -sv {sources}; {synth} -top {core.manifest.top};"

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from din_hw.base import progress
 from din_hw.base.errors import CheckError
+from din_hw.base.files import scratch_folder
 from din_hw.base.processes import run_tool, telling_line
 from rtl_gen.core.folder import CoreFolder
 from rtl_gen.hdl.identifiers import vhdl_name
@@ -39,8 +40,7 @@ def run_bench(
     env["PATH"] = os.pathsep.join([str(programs), env.get("PATH", os.defpath)])
     env["COCOTB_REWRITE_ASSERTION_FILES"] = ""  # or cocotb would load every plugin of pytest
     samples = sum(len(burst.words) for burst in bursts)
-    with tempfile.TemporaryDirectory(prefix="din-hw-", dir=_scratch_home(simulator)) as scratch:
-        folder = Path(scratch)
+    with scratch_folder(_scratch_home(simulator)) as folder:
         copies = core.copy_sources(folder)
         job = Job(
             simulator=simulator,

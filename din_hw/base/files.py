@@ -35,6 +35,13 @@ def check_replaceable(written_by_us: Mapping[Path, bool], force: bool) -> None:
 
 
 @contextmanager
+def scratch_folder(home: str | None = None) -> Iterator[Path]:
+    """An empty folder, which is gone after the block."""
+    with tempfile.TemporaryDirectory(prefix="din-hw-", dir=home) as name:
+        yield Path(name)
+
+
+@contextmanager
 def staged(folder: Path, stale: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty folder whose files move into `folder` if the block succeeds.
 

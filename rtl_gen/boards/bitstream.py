@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from amaranth.lib import io
 
 from din_hw.base import progress
 from din_hw.base.errors import CheckError
-from din_hw.base.files import check_replaceable, has_mark, staged, write_files
+from din_hw.base.files import check_replaceable, has_mark, scratch_folder, staged, write_files
 from din_hw.base.processes import telling_line
 from din_hw.design.graph import Design
 from rtl_gen.boards.catalogue import Board
@@ -52,8 +51,7 @@ def build_bitstream(
     kept = (bitstream, source, "nextpnr.log")
     # Only the Verilog can carry a mark; the other two belong to it.
     check_replaceable({folder / name: has_mark(folder / source) for name in kept}, force)
-    with staged(folder) as outputs, tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        work = Path(scratch)
+    with staged(folder) as outputs, scratch_folder() as work:
         write_files(work, _pin_files(board, platform) | {source: verilog})
         synth = flow.family.synth
         script = f"read_verilog {source}; read_rtlil top.il; {synth} -top top -json top.json"

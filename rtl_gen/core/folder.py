@@ -1,7 +1,6 @@
 """A core's folder as the checks read it."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from din_hw.base import limits
 from din_hw.base.errors import CheckError, InputError
-from din_hw.base.files import write_files
+from din_hw.base.files import scratch_folder, write_files
 from din_hw.base.frozen import first_problem
 from din_hw.base.messages import counted, listed
 from din_hw.base.option_names import flag, notices
@@ -205,9 +204,9 @@ def core_folder(core: Path | Core) -> Iterator[CoreFolder]:
     if isinstance(core, Path):
         yield CoreFolder.open(core)
         return
-    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        write_files(Path(scratch), core.files)
-        yield CoreFolder.open(Path(scratch))
+    with scratch_folder() as folder:
+        write_files(folder, core.files)
+        yield CoreFolder.open(folder)
 
 
 @contextmanager

@@ -1,13 +1,12 @@
 """The whole proof of a core, and its limits."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from din_hw.base import progress
 from din_hw.base.errors import InputError
+from din_hw.base.files import scratch_folder
 from din_hw.base.messages import first_few
 from din_hw.design.graph import Design
 from din_hw.model import Model, require_model
@@ -42,8 +41,8 @@ def prove_core(design: Design, core: CoreFolder, timeout: float = 600) -> Proof:
     manifest, plan = core.manifest, core.plan(design)
     fold = core.fold(design)
     specs = [] if fold else list(cell_specs(design, plan))
-    with tempfile.TemporaryDirectory(prefix="din-hw-") as scratch:
-        solver = Solver(Path(scratch), timeout)
+    with scratch_folder() as folder:
+        solver = Solver(folder, timeout)
         with progress.step("Proving the cells"):
             text = solver.read(core)
             netlist = Netlist(text, manifest.top)

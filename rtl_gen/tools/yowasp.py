@@ -42,23 +42,17 @@ def run_yowasp(
     check: bool = True,
 ) -> subprocess.CompletedProcess[str]:
     _compile_once(tool)
-    return _run_wasm(tool, [*_command(tool), *arguments], folder, timeout=timeout, check=check)
+    return _run_wasm(tool, arguments, folder, timeout, check)
 
 
 def _run_wasm(
-    title: str,
-    command: Sequence[str],
-    folder: Path,
-    *,
-    timeout: float | None = None,
-    check: bool = True,
+    tool: str, arguments: Sequence[str], folder: Path, timeout: float | None, check: bool
 ) -> subprocess.CompletedProcess[str]:
     """Run a WebAssembly tool, whose machine code is kept in din-hw's cache."""
-    caches = {"YOWASP_CACHE_DIR": str(_wasm_cache())}
+    command = [*_command(tool), *arguments]
+    env = os.environ | {"YOWASP_CACHE_DIR": str(_wasm_cache())}
     try:
-        return run_tool(
-            title, command, folder, env=os.environ | caches, timeout=timeout, check=check
-        )
+        return run_tool(tool, command, folder, env=env, timeout=timeout, check=check)
     finally:
         _check_room(folder)
 
@@ -96,7 +90,7 @@ def _compile_once(tool: str) -> None:
         if not stamp.exists():
             log.info("First use of %s: compiling it for this machine can take a minute.", tool)
             with progress.step(f"Compiling {tool}"):
-                output = _run_wasm(tool, [*_command(tool), "-h"], stamp.parent, check=False).stdout
+                output = _run_wasm(tool, ["-h"], stamp.parent, timeout=None, check=False).stdout
             # Some tools end their help with status 1, so that cannot tell a failure.
             if not re.search("usage|options", output, re.IGNORECASE) or "Traceback" in output:
                 raise CheckError(f"{tool} could not be compiled: {telling_line(output)}")
