@@ -3,13 +3,13 @@
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from din_hw.base import limits
 from din_hw.base.errors import CheckError, InputError
@@ -33,6 +33,22 @@ log = notices(__name__)
 _SOURCES = {"verilog": ("*.v", "*.sv"), "vhdl": ("*.vhd", "*.vhdl")}
 
 
+class Registers(BaseModel):
+    """What the manifest's `registers` says of the core."""
+
+    shape: int
+    levels: int = Field(ge=2, le=2**16)
+    equal_cells: bool
+    n_out: list[int]
+    threshold_bits: int | None
+
+    @property
+    def tree_options(self) -> str:
+        # The root's symbols are the classes, whatever --n-out says.
+        n_out = ",".join(map(str, self.n_out[:-1] or self.n_out))
+        return f"--n-out {n_out} and {'with' if self.equal_cells else 'without'} --equal-cells"
+
+
 class Manifest(BaseModel):
     """What the checks need from `manifest.json`."""
 
@@ -46,10 +62,16 @@ class Manifest(BaseModel):
     beats: int = Field(default=1, ge=1, le=100_000)
     window: int | None = Field(default=None, ge=2, le=limits.MAX_WINDOW)
     design: str | None = None
-    registers: Any = None
+    registers: Registers | None = None
     classes: list[str] = []
     fields: list[dict[str, Any]] = []
     outputs: list[dict[str, Any]] = [{"name": "out_class"}]
+
+    @property
+    def capacity(self) -> Capacity | None:
+        """Of a reloadable core."""
+        built = self.registers
+        return Capacity(built.levels, built.equal_cells, self.folded) if built else None
 
     @property
     def busy_cycles(self) -> int:
@@ -125,59 +147,43 @@ class CoreFolder:
 
     def plan(self, design: Design) -> Schedule:
         """The shapes and stages that `design`'s cells have in a core like this one."""
-        if not (capacity := self._capacity()):
+        if not (capacity := self.manifest.capacity):
             return schedule(design)
         check_method(design, None)
         return schedule(design, capacity.bind_cells(design))
 
     def fold(self, design: Design) -> Fold | None:
-        return Fold.of(design, self._capacity()) if self.manifest.folded else None
-
-    def _capacity(self) -> Capacity | None:
-        if self.manifest.registers is None:
-            return None
-        try:
-            capacity = TypeAdapter(Capacity).validate_python(self.manifest.registers)
-        except ValidationError as error:
-            raise InputError(f"manifest.json is damaged: {first_problem(error)}") from None
-        return replace(capacity, folded=self.manifest.folded)
+        return Fold.of(design, self.manifest.capacity) if self.manifest.folded else None
 
     def check_fits(self, design: Design) -> None:
         """Refuse a core that cannot be this design's, and warn of one that may not be."""
-        due = [output.name for output in design.outputs]
-        found = [str(o.get("name")) for o in self.manifest.outputs if o.get("name") != "error"]
-        if due != found:
-            raise CheckError(
-                f"the core is not this model's: it gives {listed(found)}, and the model"
-                f" {listed(due)}"
-            )
-        if value := design.value:
-            coding = [self.manifest.outputs[0].get(key) for key in ("scale", "bias")]
-            if coding != [value.scale, value.bias]:
-                raise CheckError(
-                    "the core is not this model's: its value has another scale or bias"
-                )
-        if (length := self.manifest.window or 1) != design.samples_per_answer:
-            raise CheckError(
-                f"the core is not this model's: it answers once per {counted(length, 'sample')},"
-                f" and the model per {design.samples_per_answer:,}"
-            )
-        bits = self.manifest.input_bits * self.manifest.beats
-        if bits < design.port_layout.width:
-            raise CheckError(
-                f"the core is not this model's: it takes {bits} input bits, and the model has"
-                f" {design.port_layout.width}"
-            )
-        if misfit := self.manifest.fields and self.manifest.input_misfit(design):
-            raise CheckError(f"the core is not this model's, which {misfit}")
-        # A loaded image brings its own labels.
-        if self.manifest.classes not in ([], list(design.classes)) and not self.image:
-            ours, theirs = map(listed, (design.classes, self.manifest.classes))
-            raise CheckError(
-                f"the core is not this model's: its classes are {theirs}, and the model's {ours}"
-            )
+        if misfit := next(self._misfits(design), None):
+            raise CheckError(f"the core is not this model's{misfit}")
         if self.manifest.design not in (None, design.fingerprint) and not self.image:
             log.warning("The manifest says that this core was generated from another model.")
+
+    def _misfits(self, design: Design) -> Iterator[str]:
+        """Each as the end of a sentence."""
+        manifest = self.manifest
+        due = [output.name for output in design.outputs]
+        found = [str(o.get("name")) for o in manifest.outputs if o.get("name") != "error"]
+        if due != found:
+            yield f": it gives {listed(found)}, and the model {listed(due)}"
+        elif value := design.value:
+            coding = [manifest.outputs[0].get(key) for key in ("scale", "bias")]
+            if coding != [value.scale, value.bias]:
+                yield ": its value has another scale or bias"
+        if (length := manifest.window or 1) != design.samples_per_answer:
+            ours, theirs = f"{design.samples_per_answer:,}", counted(length, "sample")
+            yield f": it answers once per {theirs}, and the model per {ours}"
+        if (bits := manifest.input_bits * manifest.beats) < design.port_layout.width:
+            yield f": it takes {bits} input bits, and the model has {design.port_layout.width}"
+        if misfit := manifest.fields and manifest.input_misfit(design):
+            yield f", which {misfit}"
+        # A loaded image brings its own labels.
+        if manifest.classes not in ([], list(design.classes)) and not self.image:
+            ours, theirs = map(listed, (design.classes, manifest.classes))
+            yield f": its classes are {theirs}, and the model's {ours}"
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         """Refuse core options that the folder contradicts."""

@@ -3,50 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pydantic import BaseModel, Field, ValidationError
-
 from din_hw.base.errors import CheckError, InputError
-from din_hw.base.frozen import first_problem
 from din_hw.base.option_names import notices
 from din_hw.design.graph import Design
 from din_hw.model import Model
-from rtl_gen.core.folder import CoreFolder, Manifest
-from rtl_gen.plan.capacity import Capacity, check_method, layer_symbols, threshold_bits, used_levels
+from rtl_gen.core.folder import CoreFolder, Manifest, Registers
+from rtl_gen.plan.capacity import check_method, layer_symbols, threshold_bits, used_levels
 from rtl_gen.plan.registers import RegisterMap
 
 log = notices(__name__)
 
 
-class _Built(BaseModel):
-    """What the manifest's `registers` says of the core."""
-
-    shape: int
-    levels: int = Field(ge=2, le=2**16)
-    equal_cells: bool
-    n_out: list[int]
-    threshold_bits: int | None
-
-    @property
-    def tree_options(self) -> str:
-        # The root's symbols are the classes, whatever --n-out says.
-        n_out = ",".join(map(str, self.n_out[:-1] or self.n_out))
-        return f"--n-out {n_out} and {'with' if self.equal_cells else 'without'} --equal-cells"
-
-
 def fit(model: Model, manifest: Manifest) -> RegisterMap:
     """The core's registers as they must be set to make it this model."""
-    if manifest.registers is None:
+    built, capacity = manifest.registers, manifest.capacity
+    if not (built and capacity):
         raise InputError("the core's tables are fixed: write it with `generate --reloadable`")
-    try:
-        built = _Built.model_validate(manifest.registers)
-    except ValidationError as error:
-        raise InputError(f"the manifest's registers are damaged: {first_problem(error)}") from None
     design = model.design
     check_method(design, model.settings)
     misfits = _input_misfit(design, manifest) or "; ".join(_table_misfits(design, built))
     if misfits:
         raise InputError(f"the model does not fit the core: {misfits}")
-    registers = RegisterMap.of(design, Capacity(built.levels, built.equal_cells, manifest.folded))
+    registers = RegisterMap.of(design, capacity)
     if registers.shape != built.shape:
         raise InputError(
             "the model does not fit the core: it has another tree (train with"
@@ -80,7 +58,7 @@ def _input_misfit(design: Design, manifest: Manifest) -> str | None:
     return None
 
 
-def _table_misfits(design: Design, built: _Built) -> Iterator[str]:
+def _table_misfits(design: Design, built: Registers) -> Iterator[str]:
     name, levels = max(used_levels(design).items(), key=lambda item: item[1], default=("", 0))
     if levels > built.levels:
         yield (

@@ -149,6 +149,15 @@ def test_the_manifest_is_checked(din, reloadable, plants_model, tmp_path, change
     assert complaint in refused.err
 
 
+def test_a_proof_refuses_damaged_registers_too(din, reloadable, plants_model, tmp_path):
+    path = shutil.copytree(reloadable, tmp_path / "core") / "manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest["registers"]["levels"] = -3
+    path.write_text(json.dumps(manifest))
+    refused = din("prove", plants_model, "--core", path.parent, "--timeout", 0.001)
+    assert refused.status == 2 and "damaged: registers.levels" in refused.err
+
+
 def test_the_c_loader_makes_the_writes_of_the_hex_file(
     din, reloadable, plants_model, retrained, tmp_path
 ):
