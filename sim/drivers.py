@@ -32,7 +32,7 @@ def pauses(rng: random.Random) -> Iterator[bool]:
 
 
 class PlainPorts:
-    def __init__(self, dut: Any, outputs: dict[str, int], window: int = 1) -> None:
+    def __init__(self, dut: Any, outputs: dict[str, int], window: int) -> None:
         self.dut = dut
         self.window = window
         self.outputs = outputs
@@ -83,7 +83,7 @@ class PlainPorts:
 
 
 class AxisPorts:
-    def __init__(self, dut: Any, beats: int = 1, stretch: int = 1, window: int = 1) -> None:
+    def __init__(self, dut: Any, beats: int, stretch: int, window: int) -> None:
         self.dut = dut
         self.window = window
         self.beats = beats

@@ -10,8 +10,8 @@ from din_hw.base.messages import listed
 from din_hw.base.option_names import flag, notices
 from din_hw.data import spelling
 from din_hw.data.load import Training
+from din_hw.design.bins import used_levels
 from din_hw.design.graph import Design
-from din_hw.design.layout import NumberField
 from din_hw.methods.paper.train import default_alphabet
 from din_hw.model import Model
 from din_hw.model.settings import PaperSettings, make_settings
@@ -64,9 +64,8 @@ def _paper_options(model: Model, settings: PaperSettings, given: dict[str, Any])
 
 def _room_for_bins(model: Model, settings: PaperSettings) -> int:
     """What a reloadable core of this model has for each numeric column."""
-    pairs = ((cell, model.design.layout.fields[cell.field]) for cell in model.design.quantisers)
-    used = [cell.alphabet() - f.has_missing for cell, f in pairs if isinstance(f, NumberField)]
-    return max([2 if settings.levels == "auto" else settings.levels, *used])
+    stated = 2 if settings.levels == "auto" else settings.levels
+    return max([stated, *used_levels(model.design).values()])
 
 
 def with_classes_of(model: Model, training: Training) -> Training:

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from din_hw.base.messages import first_few
 from din_hw.design.cells import Quantiser
+from din_hw.design.graph import Design
 from din_hw.design.layout import CategoryField, InputField, NumberField
 
 MISSING = "(missing)"
@@ -85,3 +86,14 @@ def span_text(field: NumberField, span: range) -> str:
     if span[-1] == field.highest_value:
         return f"≥ {first}"
     return first if len(span) == 1 else f"{first} to {last}"
+
+
+def used_levels(design: Design) -> dict[str, int]:
+    """How many bins each numeric column has, besides the one for "missing"."""
+    pairs = ((design.layout.fields[cell.field], cell) for cell in design.quantisers)
+    levels: dict[str, int] = {}
+    for field, cell in pairs:
+        if isinstance(field, NumberField):
+            count = len(cell.symbols) - field.has_missing
+            levels[field.name] = max(count, levels.get(field.name, 0))
+    return levels

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
-from din_hw.design.layout import Layout
+from din_hw.design.layout import Layout, bits_for
 
 _LONGEST_RIPPLE = 10  # bits: three LUT4s in a row
 
@@ -92,6 +92,13 @@ def last_reached(reached: Value, table: Value, width: int) -> Value:
     """Row k of `table`, when the low k bits of `reached` are set and the others are clear."""
     planes = (table[bit::width] for bit in range(width))
     return Cat(plane[0] ^ (reached & (plane[:-1] ^ plane[1:])).xor() for plane in planes)
+
+
+def count_reached(reached: Value) -> Value:
+    """k, when the low k bits of `reached` are set and the others are clear."""
+    counts = range(len(reached) + 1)
+    width = bits_for(len(counts))
+    return last_reached(reached, Const(pack(counts, width), len(counts) * width), width)
 
 
 def pack(values: Sequence[int], width: int) -> int:

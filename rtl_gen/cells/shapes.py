@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from amaranth.hdl import Cat, Const, Module, Value
 
 from din_hw.design.layout import bits_for
-from rtl_gen.cells.logic import edges_reached, last_reached, look_up, pack, wire
+from rtl_gen.cells.logic import count_reached, edges_reached, last_reached, look_up, pack, wire
 
 SLOW = 3
 """The depth of a cell that needs a pipeline stage to itself."""
@@ -114,6 +114,31 @@ class EdgeShape(Shape):
 
 
 @dataclass(frozen=True)
+class BinShape(Shape):
+    """`out` counts the rising `tops` that `in_0` is above. A top of all ones ends the bins."""
+
+    width: int
+    bins: int
+
+    @property
+    def title(self) -> str:
+        return f"quantiser_w{self.width}_bins{self.bins}"
+
+    @property
+    def input_widths(self) -> dict[str, int]:
+        return {"in_0": self.width, "tops": (self.bins - 1) * self.width}
+
+    @property
+    def output_width(self) -> int:
+        return bits_for(self.bins)
+
+    def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
+        tops = (ports["tops"].word_select(index, self.width) for index in range(self.bins - 1))
+        above = wire(m, Cat(ports["in_0"] > top for top in tops), "above")
+        return count_reached(above)
+
+
+@dataclass(frozen=True)
 class RandomNodeShape(Shape):
     """`out` counts the thresholds of row `in_0` that `draw` has reached.
 
@@ -144,9 +169,7 @@ class RandomNodeShape(Shape):
             if table.startswith("thresholds")
         )
         reached = wire(m, Cat(ports["draw"] >= threshold for threshold in thresholds), "reached")
-        width = self.output_width
-        counts = Const(pack(range(self.n_out), width), self.n_out * width)
-        return last_reached(reached, counts, width)
+        return count_reached(reached)
 
 
 @dataclass(frozen=True)

@@ -47,8 +47,6 @@ def _describe(design: Design, cell: Cell, cells: Mapping[str, Cell]) -> str:
             return _describe_quantiser(design, cell)
         case Control():
             return f"The port {cell.port}, as it was when the sample was taken."
-        case Control():
-            return f"The port {cell.port}, which from here on travels with its sample."
         case Mixer():
             return "Joins its inputs into one row number."
         case HardNode():

@@ -52,13 +52,13 @@ class Core(CoreOptions):
         super().__post_init__()
         if self.design.window:
             check_one_beat(self.design.port_layout.width, self.beat_bits)
+        if self.settings:
+            self.check_settings(self.settings)
 
     @classmethod
     def of(cls, model: Model, **options: Any) -> Self:
         require_model(model)
-        core = cls(model.design, settings=model.settings, **cls.given(options))
-        core.check_settings(model.settings)
-        return core
+        return cls(model.design, settings=model.settings, **cls.given(options))
 
     @cached_property
     def registers(self) -> RegisterMap | None:
@@ -70,8 +70,6 @@ class Core(CoreOptions):
     def fold(self) -> Fold | None:
         if not self.folded:
             return None
-        if self.settings:
-            self.check_settings(self.settings)
         return Fold.of(self.design, self.registers.capacity if self.registers else None)
 
     @cached_property

@@ -23,7 +23,7 @@ from rtl_gen.core.core import Core, field_entries
 from rtl_gen.core.names import check_core_name
 from rtl_gen.core.options import LANGUAGES, CoreOptions
 from rtl_gen.hdl.identifiers import verilog_names
-from rtl_gen.plan.capacity import Capacity, check_method
+from rtl_gen.plan.capacity import Capacity, check_tree
 from rtl_gen.plan.folding import Fold
 from rtl_gen.plan.schedule import Schedule, schedule
 from rtl_gen.tools.ghdl import vhdl_as_verilog
@@ -149,7 +149,7 @@ class CoreFolder:
         """The shapes and stages that `design`'s cells have in a core like this one."""
         if not (capacity := self.manifest.capacity):
             return schedule(design)
-        check_method(design, None)
+        check_tree(design)
         return schedule(design, capacity.bind_cells(design))
 
     def fold(self, design: Design) -> Fold | None:

@@ -19,7 +19,7 @@ from rtl_gen.plan.schedule import Schedule
 
 
 def define_pipeline(
-    library: Library, design: Design, plan: Schedule, registers: RegisterMap | None = None
+    library: Library, design: Design, plan: Schedule, registers: RegisterMap | None
 ) -> Definition:
     """One sample per clock; the outputs follow `in_data` after `plan.latency` advancing edges.
 
@@ -45,7 +45,7 @@ def define_pipeline(
     return library.define("pipeline", inputs, outputs, body)
 
 
-def define_cell(library: Library, shape: Shape, is_fenced: bool = False) -> Definition:
+def define_cell(library: Library, shape: Shape, is_fenced: bool) -> Definition:
     """A one-bit output that `is_fenced` passes through a module that synthesis cannot open.
 
     `keep` alone lets ABC copy logic around a wire to shorten a long stage, into a third more LUTs.

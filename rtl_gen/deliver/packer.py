@@ -42,9 +42,9 @@ def packer_facts(layout: Layout) -> dict[str, Any]:
 def _field_facts(field: InputField, offset: int, word: str) -> dict[str, Any]:
     facts = {"word": word, "name": field.name, "offset": offset, "width": field.width}
     facts["origin"] = field.origin if isinstance(field, NumberField) else 0
-    facts |= {"lowest": field.lowest, "gap": field.highest if field.has_missing else field.filler}
+    facts |= {"lowest": field.lowest, "gap": field.gap_code}
     if isinstance(field, NumberField):
-        # As `fixed_point.scaled`: dividing by 1000 is exact where multiplying by 0.001 is not.
+        # As `number_coding.scaled`: dividing by 1000 is exact where multiplying by 0.001 is not.
         scale = float(field.radix) ** abs(field.exponent)
         rule = "DIVIDE" if field.exponent < 0 else "MULTIPLY"
         return facts | {"rule": rule, "scale": repr(scale), "highest": field.highest_value}

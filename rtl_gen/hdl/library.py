@@ -5,6 +5,7 @@ used through `Instance`. Either language is then printed from the same converted
 """
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 
 from amaranth.hdl import ClockDomain, ClockSignal, Const, Instance, Module, Signal, Value
 
@@ -28,20 +29,14 @@ def check_port_width(port: str, width: int) -> None:
         )
 
 
+@dataclass(frozen=True)
 class Definition:
     """A converted module, and how to place one."""
 
-    def __init__(
-        self,
-        name: str,
-        inputs: Mapping[str, int],
-        clock: str | None,
-        outputs: Mapping[str, int] | None = None,
-    ) -> None:
-        self.name = name
-        self.inputs = inputs
-        self.outputs = outputs or {}
-        self.clock = clock
+    name: str
+    inputs: Mapping[str, int]
+    clock: str | None
+    outputs: Mapping[str, int] = field(default_factory=dict)
 
     def instance(self, comment: str = "", /, **connections: Value) -> Instance:
         """`comment` stands above it in the file, and must start with our own words."""

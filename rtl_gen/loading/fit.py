@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from din_hw.base.errors import CheckError, InputError
 from din_hw.base.option_names import notices
+from din_hw.design.bins import used_levels
 from din_hw.design.graph import Design
 from din_hw.model import Model
 from rtl_gen.core.folder import CoreFolder, Manifest, Registers
-from rtl_gen.plan.capacity import check_method, layer_symbols, threshold_bits, used_levels
+from rtl_gen.plan.capacity import check_settings, check_tree, layer_symbols, threshold_bits
 from rtl_gen.plan.registers import RegisterMap
 
 log = notices(__name__)
@@ -20,7 +21,8 @@ def fit(model: Model, manifest: Manifest) -> RegisterMap:
     if not (built and capacity):
         raise InputError("the core's tables are fixed: write it with `generate --reloadable`")
     design = model.design
-    check_method(design, model.settings)
+    check_settings(model.settings)
+    check_tree(design)
     misfits = _input_misfit(design, manifest) or "; ".join(_table_misfits(design, built))
     if misfits:
         raise InputError(f"the model does not fit the core: {misfits}")

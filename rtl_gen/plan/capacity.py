@@ -4,49 +4,20 @@ A fixed core's shapes follow the trained values. These follow only the input lay
 training options, so that a model retrained on other rows has the same ones.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from amaranth.hdl import Cat, Const, Module, Value
-
 from din_hw.base.errors import InputError
 from din_hw.base.option_names import notices
+from din_hw.design.bins import used_levels
 from din_hw.design.cells import Cell, HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.graph import Design
-from din_hw.design.layout import NumberField, bits_for
+from din_hw.design.layout import NumberField
 from din_hw.model.settings import PaperSettings, Settings
-from rtl_gen.cells.logic import last_reached, pack, wire
-from rtl_gen.cells.shapes import RandomNodeShape, Shape, TableShape
+from rtl_gen.cells.shapes import BinShape, RandomNodeShape, TableShape
 from rtl_gen.plan.binding import Binding, bind
 
 log = notices(__name__)
-
-
-@dataclass(frozen=True)
-class BinShape(Shape):
-    """`out` counts the rising `tops` that `in_0` is above. A top of all ones ends the bins."""
-
-    width: int
-    bins: int
-
-    @property
-    def title(self) -> str:
-        return f"quantiser_w{self.width}_bins{self.bins}"
-
-    @property
-    def input_widths(self) -> dict[str, int]:
-        return {"in_0": self.width, "tops": (self.bins - 1) * self.width}
-
-    @property
-    def output_width(self) -> int:
-        return bits_for(self.bins)
-
-    def logic(self, m: Module, ports: Mapping[str, Value]) -> Value:
-        tops = (ports["tops"].word_select(index, self.width) for index in range(self.bins - 1))
-        above = wire(m, Cat(ports["in_0"] > top for top in tops), "above")
-        width = self.output_width
-        return last_reached(above, Const(pack(range(self.bins), width), self.bins * width), width)
 
 
 @dataclass(frozen=True)
@@ -62,7 +33,7 @@ class Capacity:
     @classmethod
     def of(cls, design: Design, settings: Settings | None, folded: bool = False) -> Self:
         """Without a stated number of levels, the room is that of the design's finest column."""
-        check_method(design, settings)
+        check_tree(design)
         levels = max([2, *used_levels(design).values()])
         if not isinstance(settings, PaperSettings):
             return cls(levels, folded=folded)
@@ -91,31 +62,19 @@ class Capacity:
         return {cell.name: bindings.get(cell.name) or bind(design, cell) for cell in design.cells}
 
 
-def check_settings(settings: Settings | None) -> None:
-    if settings is not None and not settings.can_reload:
+def check_settings(settings: Settings) -> None:
+    if not settings.can_reload:
         raise InputError(
             f"only the paper method is reloadable: the {settings.method} method trains the"
             " wiring too"
         )
 
 
-def check_method(design: Design, settings: Settings | None) -> None:
-    check_settings(settings)
+def check_tree(design: Design) -> None:
     leaves = {cell.name for cell in design.quantisers}
     for cell in design.cells:
         if not _belongs_in_a_tree(design, cell, leaves):
             raise InputError(f"only the paper's tree is reloadable or folds, not {cell.name}")
-
-
-def used_levels(design: Design) -> dict[str, int]:
-    """How many bins each numeric column has, besides the one for "missing"."""
-    pairs = ((design.layout.fields[cell.field], cell) for cell in design.quantisers)
-    levels: dict[str, int] = {}
-    for field, cell in pairs:
-        if isinstance(field, NumberField):
-            count = len(cell.symbols) - field.has_missing
-            levels[field.name] = max(count, levels.get(field.name, 0))
-    return levels
 
 
 def threshold_bits(design: Design) -> int | None:

@@ -16,7 +16,8 @@ from din_hw.design.cells import Cell, Mixer, Quantiser, RandomNode
 from din_hw.design.graph import Design
 from din_hw.design.layout import bits_for
 from rtl_gen.cells.folded import Action
-from rtl_gen.plan.capacity import BinShape, Capacity, check_method
+from rtl_gen.cells.shapes import BinShape
+from rtl_gen.plan.capacity import Capacity, check_tree
 from rtl_gen.plan.registers import WORD_BYTES, Bank, RegisterMap
 
 _DRAIN = 3  # clocks from an instruction to the one in which the node cell works on it
@@ -57,7 +58,7 @@ class Fold:
     @classmethod
     def of(cls, design: Design, capacity: Capacity | None) -> Self:
         """Without the `capacity` of a reloadable core, no room is left for more bins."""
-        check_method(design, None)
+        check_tree(design)
         _check_draws(design)
         return cls(RegisterMap.of(design, capacity or Capacity(0, folded=True)))
 

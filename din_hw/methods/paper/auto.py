@@ -14,6 +14,7 @@ from scipy.special import rel_entr
 from din_hw.binning.edges import AUTO_LEVELS, Column, EdgeRule, label_savings, number_quantiser
 from din_hw.data.samples import Samples
 from din_hw.description.designs import send_thresholds
+from din_hw.design.bins import used_levels
 from din_hw.design.cells import Quantiser
 from din_hw.design.layout import Layout, NumberField
 from din_hw.methods.paper.bottleneck import Matrix, blahut_arimoto, class_posteriors, critical_beta
@@ -148,14 +149,10 @@ def choices(model: Model) -> dict[str, Any]:
     settings, network, fields = model.settings, model.reference, model.design.layout.fields
     if not (isinstance(settings, PaperSettings) and isinstance(network, FloatNetwork)):
         return {}
-    bins = {
-        cell.field: cell.alphabet() - fields[cell.field].has_missing for cell in network.quantisers
-    }
+    bins = used_levels(model.design)
     made = {
         "beta": network.chosen_beta,
-        "levels": {
-            f.name: max(bins.get(i, 1), 1) for i, f in enumerate(fields) if f.kind == "number"
-        },
+        "levels": {f.name: max(bins.get(f.name, 1), 1) for f in fields if f.kind == "number"},
         "n_out": {node.name: node.n_out for node in network.nodes},
     }
     chosen = {name for name in made if getattr(settings, name) == "auto"}
