@@ -19,7 +19,6 @@ from din_hw.design.layout import CategoryField, Codes, Layout, NumberField, bits
 
 log = notices(__name__)
 
-NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _BLOCK_ROWS = 8192
 _SATURATED = "Saturated %s outside the range of their fields: %s."
 _UNSEEN = "Took %s of categories that training never saw as gaps: %s."
@@ -30,8 +29,8 @@ _FILLED = (
 
 
 def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions()) -> Layout:  # noqa: B008
-    """One field for each column: a number or a category, by its dtype unless `columns` says."""
-    series = _by_name(features)
+    """One field for each column: a number or a category, as `choose_features` has read it."""
+    series = dict(features.items())
     if not 1 <= len(series) <= limits.MAX_COLUMNS:
         raise InputError(f"a model takes 1 to {limits.MAX_COLUMNS:,} columns, not {len(series):,}")
     codings = stated_codings(columns.inputs)
@@ -45,7 +44,7 @@ def infer_layout(features: pd.DataFrame, columns: ColumnOptions = ColumnOptions(
     steps = {}
     for name, column in series.items():
         has_missing = name in columns.allow_missing or bool(column.isna().any())
-        if name in categorical or not (name in numeric or _holds_numbers(name, column)):
+        if isinstance(column.dtype, pd.CategoricalDtype):
             fields.append(_category_field(name, column, has_missing))
             continue
         values = as_numbers(name, column)
@@ -70,8 +69,6 @@ def encode_frame(
     `narrow` codes are of the least type that holds them, for a caller that only looks them up.
     `spent` is the memory of the features, in order. If the codes fit it, they take its place.
     """
-    series = _by_name(features)
-    require_columns(layout.names, series, "the model needs the column")
     widest = max(field.width for field in layout.fields)
     kind = np.min_scalar_type(-(2**widest)) if narrow else np.int64
     codes = np.empty((len(features), len(layout.fields)), kind, order="F")
@@ -81,9 +78,9 @@ def encode_frame(
     numbers = []
     for field, out in zip(layout.fields, codes.T, strict=True):
         if isinstance(field, NumberField):
-            numbers.append((field, as_numbers(field.name, series[field.name]), out))
+            numbers.append((field, as_numbers(field.name, features[field.name]), out))
             continue
-        places, texts = factorised(series[field.name])
+        places, texts = factorised(features[field.name])
         out[:] = np.array([*spelling.positions(texts, field.categories), -1])[places]
         trouble[_UNSEEN][field.name] += int(np.count_nonzero((out < 0) & (places >= 0)))
         trouble[_FILLED][field.name] += 0 if field.has_missing else int((places < 0).sum())
@@ -109,23 +106,6 @@ def stated_codings(inputs: Sequence[str]) -> dict[str, str]:
             raise InputError(f"--input takes COLUMN=CODING, such as adc=u12, not {quoted(text)}")
         codings[name.strip()] = coding.strip()
     return codings
-
-
-def _by_name(features: pd.DataFrame) -> dict[str, pd.Series]:
-    series = {str(name): column for name, column in features.items()}
-    if len(series) < features.shape[1]:
-        names = features.columns.map(str)
-        raise InputError(f"more than one column is called {listed(names[names.duplicated()])}")
-    return series
-
-
-def _holds_numbers(name: str, column: pd.Series) -> bool:
-    kind = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
-    if kind.startswith(("date", "time", "period", "complex")):
-        raise InputError(f"column {quoted(name)} holds {kind} values; make them plain numbers")
-    if kind in ("mixed", "mixed-integer"):
-        log.warning("Column %s mixes types, and is taken as categories.", quoted(name))
-    return kind in NUMBER_KINDS
 
 
 def as_numbers(name: str, column: pd.Series) -> NDArray[Any]:
@@ -176,8 +156,7 @@ def _category_field(name: str, column: pd.Series, has_missing: bool) -> Category
             f"column {quoted(name)} has {len(texts):,} categories, more than the limit of "
             f"{limits.MAX_CATEGORIES:,}"
         )
-    declared = isinstance(column.dtype, pd.CategoricalDtype)
-    categories = list(dict.fromkeys(texts)) if declared else spelling.in_order(texts)
+    categories = list(dict.fromkeys(texts))
     codes = np.array(spelling.positions(texts, categories), np.intp)[rows[rows >= 0]]
     return CategoryField(
         name=name,

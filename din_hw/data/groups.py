@@ -15,13 +15,19 @@ Names = NDArray[np.object_]
 
 def group_names(reader: ValueReader, column: str, may_have_gaps: bool = False) -> Names:
     """The name of each row's group."""
-    groups = reader.categories(column)
-    if not may_have_gaps and (groups.codes < 0).any():
+    groups = reader.categories(column) if may_have_gaps else filled_in(reader, column, "group")
+    return np.array([*groups.categories, "?"], object)[groups.codes]
+
+
+def filled_in(reader: ValueReader, column: str, noun: str) -> pd.Categorical:
+    """A column in which every row must name its group, or its recording."""
+    names = reader.categories(column)
+    if (names.codes < 0).any():
         raise InputError(
-            f"{reader.describe(column, int(groups.codes.argmin()))} names no group; fill it in, or"
+            f"{reader.describe(column, int(names.codes.argmin()))} names no {noun}; fill it in, or"
             " use --not-missing VALUE"
         )
-    return np.array([*groups.categories, "?"], object)[groups.codes]
+    return names
 
 
 def numbered_groups(names: Any, column: str) -> tuple[NDArray[np.intp], tuple[str, ...]]:

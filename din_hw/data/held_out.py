@@ -66,10 +66,10 @@ def _units(samples: Samples) -> tuple[Indices, Indices]:
     """Each row's unit, which is held out whole, and each unit's stratum. Units rise with time."""
     keys = samples.times if samples.groups is None else samples.groups
     if keys is None:
-        return np.arange(len(samples)), samples.strata
+        return np.arange(len(samples)), samples.labels
     _, first, units = np.unique(keys, return_index=True, return_inverse=True)
-    strata = samples.strata[first]
-    is_stratified = samples.times is None and (strata[units] == samples.strata).all()
+    strata = samples.labels[first]
+    is_stratified = samples.times is None and (strata[units] == samples.labels).all()
     return units, strata if is_stratified else np.zeros_like(strata)
 
 

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from din_hw.base.blocks import blocks
 from din_hw.base.errors import InputError
 from din_hw.base.messages import listed
-from din_hw.data.dataframes import NUMBER_KINDS, as_numbers, factorised
+from din_hw.data.dataframes import as_numbers, factorised
 from din_hw.data.heading import Expected
 from din_hw.data.table import Table, check_size, numbered_names, tidy_name
 
 _BLOCK_ROWS = 512
+_NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -55,7 +56,7 @@ def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
         if kind == "complex":
             table.add_unreadable(name, len(frame), kind)
             continue
-        if kind in NUMBER_KINDS or (kind == "boolean" and name in expected.numbers):
+        if kind in _NUMBER_KINDS or (kind == "boolean" and name in expected.numbers):
             values = as_numbers(name, column.infer_objects())
             table.columns[name] = pa.chunked_array(
                 [values.astype(values.dtype.newbyteorder("="), copy=False)]

@@ -19,9 +19,9 @@ def repeated_shares(samples: Samples, held: Codes) -> tuple[float, float]:
     each field among the rows of a stratum.
     """
     rng = np.random.default_rng(0)
-    by_stratum = np.argsort(samples.strata, kind="stable")
-    starts = np.searchsorted(samples.strata[by_stratum], samples.strata)
-    sizes = np.bincount(samples.strata)[samples.strata]
+    by_stratum = np.argsort(samples.labels, kind="stable")
+    starts = np.searchsorted(samples.labels[by_stratum], samples.labels)
+    sizes = np.bincount(samples.labels)[samples.labels]
     like = rng.integers(len(samples), size=_MOST_PAIRS)
     made_up = [
         column[by_stratum[starts[like] + rng.integers(sizes[like])]] for column in samples.codes.T
@@ -41,7 +41,7 @@ def neighbours_are_alike(samples: Samples) -> bool:
 
     A table that is only sorted, by class or by some fields, does not count.
     """
-    rng, strata = np.random.default_rng(0), samples.strata
+    rng, strata = np.random.default_rng(0), samples.labels
     firsts = np.flatnonzero(strata[:-1] == strata[1:])
     by_chance = np.sum((np.bincount(strata) / len(strata)) ** 2)
     if len(firsts) < max(_FEWEST_PAIRS, (len(strata) - 1) * (1 + by_chance) / 2):

@@ -69,10 +69,5 @@ class Samples:
         return self.codes.ndim == 3
 
     @property
-    def strata(self) -> NDArray[np.intp]:
-        """The kinds of row that held-out rows have in proportion."""
-        return self.labels
-
-    @property
     def class_counts(self) -> NDArray[np.intp]:
         return np.bincount(self.labels, minlength=len(self.classes))

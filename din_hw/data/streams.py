@@ -16,6 +16,7 @@ from din_hw.base.errors import InputError
 from din_hw.base.messages import annotated, counted
 from din_hw.base.option_names import notices
 from din_hw.data.dataframes import stated_codings
+from din_hw.data.groups import filled_in
 from din_hw.data.options import ColumnOptions
 from din_hw.data.samples import Samples
 from din_hw.data.targets import bands
@@ -46,12 +47,7 @@ class Recordings:
         rows = len(reader.table)
         is_first = np.arange(rows + 1) % max(rows, 1) == 0
         for column in reader.table.columns.keys() & columns:
-            names = reader.categories(str(column)).codes
-            if (names < 0).any():
-                raise InputError(
-                    f"{reader.describe(str(column), int(names.argmin()))} names no recording;"
-                    " fill it in, or use --not-missing VALUE"
-                )
+            names = filled_in(reader, str(column), "recording").codes
             is_first[1:-1] |= names[1:] != names[:-1]
         return cls(np.flatnonzero(is_first))
 

@@ -8,14 +8,17 @@ from hypothesis import strategies as st
 
 from din_hw.base.errors import InputError
 from din_hw.data.dataframes import encode_frame, infer_layout
+from din_hw.data.load import load_training
 from din_hw.data.options import ColumnOptions, ReadOptions
 from din_hw.data.rows import load_rows
+from din_hw.data.targets import Target
 
 
 def coded(values, **options):
-    frame = pd.DataFrame({"a": values})
-    layout = infer_layout(frame, ColumnOptions(**options))
-    return layout.fields[0], encode_frame(layout, frame)[:, 0].tolist()
+    target = Target("y", ("p", "q"), np.arange(len(values)) % 2)
+    frame, columns = pd.DataFrame({"a": values}), ColumnOptions(**options)
+    samples = load_training(frame, ReadOptions(), columns, given=target).samples
+    return samples.layout.fields[0], samples.codes[:, 0].tolist()
 
 
 @pytest.mark.parametrize(
@@ -112,7 +115,7 @@ def test_categories(values, categories, codes):
     [((), [[15, 1], [0, 1], [4, 0]]), (("n", "c"), [[14, 3], [0, 3], [15, 0]])],
 )
 def test_surprises_get_defined_codes_and_are_counted(caplog, allow_missing, codes):
-    training = pd.DataFrame({"n": [1, 4, 9], "c": ["u", "v", "v"]})
+    training = pd.DataFrame({"n": [1, 4, 9], "c": pd.Categorical(["u", "v", "v"])})
     layout = infer_layout(training, ColumnOptions(allow_missing=allow_missing))
     test = pd.DataFrame({"c": ["w", None, "u"], "other": 0, "n": [99, -np.inf, np.nan]})
     assert encode_frame(layout, test).tolist() == codes
@@ -124,11 +127,11 @@ def test_surprises_get_defined_codes_and_are_counted(caplog, allow_missing, code
 @pytest.mark.parametrize(
     ("values", "options", "message"),
     [
-        (pd.to_datetime(["2024-01-01"]), {}, "datetime"),
-        (["1", "many"], {"numeric": ("a",)}, "'many' in column 'a'"),
+        (pd.to_datetime(["2024-01-01"]), {}, "dates or times"),
+        (["1", "many"], {"inputs": ("a=u3",)}, "'many' in column 'a'"),
         (range(5000), {"categorical": ("a",)}, "limit"),
         ([1], {"inputs": ("a=u33",)}, "1 to 32 bits"),
-        ([1], {"inputs": ("b=u3",)}, "no feature is called 'b'"),
+        ([1], {"inputs": ("b=u3",)}, "has no column 'b'"),
     ],
 )
 def test_unusable_columns_are_named(values, options, message):
