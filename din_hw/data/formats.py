@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from din_hw.base import limits
 from din_hw.base.errors import InputError
 from din_hw.data.arff import is_arff, read_arff
-from din_hw.data.binary import read_npz, read_parquet, read_workbook
+from din_hw.data.binary import read_npz, read_parquet
 from din_hw.data.delimited import read_delimited
 from din_hw.data.heading import Expected
 from din_hw.data.lines import Lines
@@ -101,6 +101,8 @@ def _read_zip(stream: BinaryIO, read: ReadOptions, expected: Expected) -> Table:
     with ZipFile(stream) as archive:
         size = sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" in archive.namelist():
+            from din_hw.data.workbook import read_workbook  # openpyxl is slow to import
+
             check_bytes(size, limits.MAX_SPELT_OUT_BYTES)
             return read_workbook(stream, archive, read, expected)
         if all(name.endswith(".npy") for name in archive.namelist()):
