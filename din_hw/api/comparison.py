@@ -26,7 +26,7 @@ _PERIODS = 10  # into which rows in time order are cut, as clusters that are nea
 
 
 def comparison(
-    split: Split, answers: Answers, teacher: Oracle | None, ranks: bool = False
+    split: Split, answers: Answers, teacher: Oracle | None, ranks: bool
 ) -> dict[str, Any]:
     """What a build's summary says of the test rows, beside the core's own figures.
 
@@ -77,9 +77,7 @@ def _judged(split: Split, given: NDArray[np.float64], ranks: bool) -> dict[str, 
     return found
 
 
-def baselines(
-    split: Split, teacher: Oracle | None = None, ranks: bool = False
-) -> dict[str, dict[str, Any]]:
+def baselines(split: Split, teacher: Oracle | None, ranks: bool) -> dict[str, dict[str, Any]]:
     """Other models of the training rows. If the core had no `teacher`, a quick one is trained."""
     samples, codes = split.training.samples, split.test.codes
     answer = samples.class_counts if samples.values is None else samples.values.mean()

@@ -60,9 +60,6 @@ class OwnTeacher:
         probabilities[:, columns] += given
         return probabilities
 
-    def agreement(self, codes: Codes, answers: NDArray[np.integer]) -> float:
-        return float(np.mean(self(codes).argmax(axis=1) == answers))
-
     def _class_columns(self) -> list[int]:
         own, ours = [spell(label) for label in self.model.classes_], self.samples.classes
         if set(own) <= set(ours):

@@ -42,7 +42,9 @@ class Trained:
 
     def agreement(self, codes: Codes) -> float | None:
         """How often the core answers as the user's own teacher does."""
-        return self.teacher.agreement(codes, self.model.simulate(codes)) if self.teacher else None
+        if not self.teacher:
+            return None
+        return accuracy(self.model.simulate(codes), self.teacher(codes).argmax(axis=1))
 
     @property
     def _fit(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from din_hw.binning.edges import Column, Integers, category_quantiser, edges_between
+from din_hw.binning.edges import Column, Integers, category_quantiser, edges_between, uniform_edges
 from din_hw.design.cells import Quantiser
 from din_hw.design.layout import CategoryField
 
@@ -25,13 +25,9 @@ def linear_scale(values: Integers, counts: Integers, steps: int) -> tuple[Intege
     low, high = values[np.searchsorted(below, [tail + 1, below[-1] - tail])]
     if low < high:
         values = values[(values >= low - (high - low) // 2) & (values <= high + (high - low) // 2)]
-    pitch = int(np.gcd.reduce(values - values[0]))
-    points = int(values[-1] - values[0]) // pitch + 1
-    if points < steps:
-        firsts, places = np.arange(1, points), (2 * np.arange(points) + 1) * steps // (2 * points)
-    else:
-        firsts, places = -(-np.arange(1, steps) * points // steps), np.arange(steps)
-    return values[0] + pitch * firsts - (pitch - 1) // 2, places
+    edges = uniform_edges(values, counts, steps)
+    bins = len(edges) + 1  # fewer than the steps on a coarse grid, and then spread over them
+    return edges, (2 * np.arange(bins) + 1) * steps // (2 * bins)
 
 
 def rank_scale(values: Integers, counts: Integers, steps: int) -> tuple[Integers, Integers]:

@@ -1,20 +1,18 @@
 """A classifier as a compression of its labels: the model, and then a list of its errors."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from din_hw.base.blocks import blocks
 from din_hw.data.samples import Samples
 from din_hw.description.designs import describe
 from din_hw.design.graph import Design
 from din_hw.design.probabilities import exact_law
 from din_hw.design.simulate import simulate
 from din_hw.design.window import Window
+from din_hw.model import Model
 from din_hw.stats import codes
-
-if TYPE_CHECKING:
-    from din_hw.model import Model
 
 _BLOCK_ROWS = 65_536
 
@@ -36,7 +34,7 @@ class DescriptionLength:
     beats_frequency: bool
 
 
-def description_length(model: "Model", samples: Samples) -> DescriptionLength:
+def description_length(model: Model, samples: Samples) -> DescriptionLength:
     """The two-part code of the labels of `samples`, through `model`."""
     return design_length(model.design, samples, getattr(model.settings, "quantizer", ""))
 
@@ -76,8 +74,7 @@ def _count_errors(design: Design, samples: Samples) -> int:
     """The receiver has no LFSR, so a random design answers with its most probable class."""
     if not design.is_random:
         return int(np.count_nonzero(simulate(design, samples.codes) != samples.labels))
-    blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(samples), _BLOCK_ROWS))
     return sum(
         int((exact_law(design, samples.codes[rows]).argmax(axis=1) != samples.labels[rows]).sum())
-        for rows in blocks
+        for rows in blocks(len(samples), _BLOCK_ROWS)
     )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from din_hw.base.blocks import blocks
 from din_hw.base.errors import InputError
 from din_hw.design.cells import HardNode, Mixer, Quantiser, RandomNode
 from din_hw.design.graph import Design
@@ -62,4 +63,4 @@ def row_blocks(rows: int, alphabets: Collection[int]) -> Iterator[slice]:
     widest, together = _BLOCK_ENTRIES // max(alphabets), 16 * _BLOCK_ENTRIES // sum(alphabets)
     # Blocks of under 256 rows would spend their time in Python.
     size = max(min(widest, max(together, 256), 4096), 1)
-    return (slice(start, start + size) for start in range(0, rows, size))
+    return blocks(rows, size)

@@ -1,6 +1,7 @@
 """Around the search for a score: its probabilities, its rates and its default threshold."""
 
 import numpy as np
+from scipy.special import bdtri
 
 from din_hw.base.errors import InputError
 from din_hw.base.messages import counted, quoted
@@ -86,6 +87,5 @@ def for_false_alarm_rate(design: Design, held_out: Samples, rate: float) -> Desi
 
 def _upper_bound(alarms: int, rows: int) -> float:
     """Clopper and Pearson's, with 95% confidence."""
-    from scipy.special import bdtri
 
     return float(bdtri(alarms, rows, 0.05)) if alarms < rows else 1.0

@@ -37,8 +37,6 @@ def train_model(
     """`meter` judges the compact method's budgets, which it otherwise only estimates."""
     if np.count_nonzero(samples.class_counts) < 2:
         raise InputError("the training rows hold only one class; a classifier needs two or more")
-    if samples.are_windows and not settings.has_budget:
-        raise InputError(f"--window needs the compact method, not {settings.method}")
     samples, ranges = samples.in_standard_order(), seen_ranges(samples)
     model = partial(Model, target=target, settings=settings, trained_on=ranges, reading=reading)
     match settings:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
 
 from din_hw.stats.information import joint_counts
 
@@ -38,7 +39,6 @@ def interval(hits: NDArray[np.bool_], clusters: Indices | None = None) -> tuple[
 
     Rows of one cluster are not independent, so they count for as many rows as would vary alike.
     """
-    from scipy.special import ndtri, stdtrit  # slow to import
 
     share, rows, z = hits.mean(), float(len(hits)), ndtri(0.975)
     if clusters is not None and (count := len(np.unique(clusters))) > 1:
