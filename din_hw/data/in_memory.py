@@ -57,7 +57,8 @@ def read_frame(frame: pd.DataFrame, expected: Expected) -> Table:
             table.add_unreadable(name, len(frame), kind)
             continue
         if kind in _NUMBER_KINDS or (kind == "boolean" and name in expected.numbers):
-            values = as_numbers(name, column.infer_objects())
+            typed = column.astype("boolean") if kind == "boolean" else column.infer_objects()
+            values = as_numbers(name, typed)
             table.columns[name] = pa.chunked_array(
                 [values.astype(values.dtype.newbyteorder("="), copy=False)]
             )

@@ -151,3 +151,10 @@ def test_an_array_gets_the_codes_and_warnings_of_its_file(top, train, predict, c
     found = load_rows(np.ascontiguousarray(rows), *known, labels="ignore", narrow=True)
     assert (found.codes == expected).all()
     assert caplog.messages == warnings
+
+
+def test_booleans_with_a_gap_are_read_as_a_models_numbers(train):
+    training = train("a,y\n0,p\n1,q\n,q\n")
+    known = ReadOptions(), training.samples.layout, training.classes, "y"
+    rows = load_rows(pd.DataFrame({"a": [True, None, False]}), *known, labels="ignore")
+    assert rows.codes[:, 0].tolist() == [1, 3, 0]
