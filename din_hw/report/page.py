@@ -37,12 +37,8 @@ def render(
     model: Model, split: Split, facts: Facts, manifest: Facts, versions: Mapping[str, str]
 ) -> str:
     """`facts` is a build's summary. The page holds no time, user or path, so it is repeatable."""
-    design, training, codes, labels = (
-        model.design,
-        split.training.samples,
-        split.test.codes,
-        split.test.labels,
-    )
+    design, training = model.design, split.training.samples
+    codes, labels = split.test.codes, split.test.labels
     assert labels is not None
     front_end = _front_end(design, training)
     training = training.features(design.window)

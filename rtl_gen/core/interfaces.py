@@ -36,7 +36,7 @@ def top_ports(
     """Every port of a top module, the clock first. Only a reloadable core has `address_bits`."""
     groups = [({"aclk": 1}, {}), _axis_ports(input_bits, output_bits, design)]
     if interface == "plain":
-        groups = [({"clk": 1}, {}), _plain_ports(input_bits, design)]
+        groups = [({"clk": 1}, {}), plain_ports(input_bits, design)]
     if address_bits:
         groups.append((bus_inputs(address_bits), bus_outputs()))
     ports = (
@@ -51,7 +51,7 @@ def _controls(design: Design | None) -> Widths:
     return {control.port: control.width for control in design.controls} if design else {}
 
 
-def _plain_ports(input_bits: int, design: Design | None) -> tuple[Widths, Widths]:
+def plain_ports(input_bits: int, design: Design | None) -> tuple[Widths, Widths]:
     inputs = {"rst": 1, "in_valid": 1, "in_data": input_bits} | _controls(design)
     outputs = {each.name: each.width for each in design.outputs} if design else {"out_class": 1}
     return inputs, {"out_valid": 1} | outputs
@@ -70,7 +70,7 @@ def define_plain(library: Library, pipeline: Definition, design: Design) -> Defi
         unread = {"closing": Signal(name="closing")} if design.window else {}
         m.submodules.pipeline = pipeline.instance(_PIPELINE, advance=Const(1), **ports, **unread)
 
-    inputs, outputs = _plain_ports(pipeline.inputs["in_data"], design)
+    inputs, outputs = plain_ports(pipeline.inputs["in_data"], design)
     return library.define("", inputs, outputs, body, vectors=DATA_PORTS)
 
 

@@ -11,6 +11,7 @@ from rtl_gen.cells.logic import field_code, pack, resize, select, wire
 from rtl_gen.cells.shapes import Shape
 from rtl_gen.core.bus import bus_inputs, bus_outputs, place_registers
 from rtl_gen.core.comments import cell_comments, window_comment
+from rtl_gen.core.interfaces import Widths, plain_ports
 from rtl_gen.core.window import define_window
 from rtl_gen.hdl.library import Definition, Library, Ports
 from rtl_gen.hdl.verilog import KEPT
@@ -30,19 +31,24 @@ def define_pipeline(
     With `registers` it also has an AXI4-Lite port, and takes no sample while `paused` is high.
     With a window, only each window's last sample is marked in `stage_valid`, and gets an answer.
     """
-    inputs = {"rst": 1, "advance": 1, "in_valid": 1, "in_data": design.port_layout.width}
-    inputs |= {control.port: control.width for control in design.controls}
-    outputs = {"out_valid": 1} | {output.name: output.width for output in design.outputs}
-    if design.window:
-        outputs["closing"] = 1
-    if registers:
-        inputs |= bus_inputs(registers.address_bits)
-        outputs |= bus_outputs() | {"paused": 1}
+    inputs, outputs = pipeline_ports(design, registers)
 
     def body(m: Module, ports: Ports) -> None:
         _Wiring(m, ports, library, design, plan).run(registers)
 
     return library.define("pipeline", inputs, outputs, body)
+
+
+def pipeline_ports(design: Design, registers: RegisterMap | None) -> tuple[Widths, Widths]:
+    """The inputs and the outputs that an interface expects."""
+    inputs, outputs = plain_ports(design.port_layout.width, design)
+    inputs["advance"] = 1
+    if design.window:
+        outputs["closing"] = 1
+    if registers:
+        inputs |= bus_inputs(registers.address_bits)
+        outputs |= bus_outputs() | {"paused": 1}
+    return inputs, outputs
 
 
 def define_cell(library: Library, shape: Shape, is_fenced: bool) -> Definition:

@@ -11,7 +11,8 @@ from din_hw.design.layout import bits_for
 from rtl_gen.cells.folded import Action, define_memory, define_mixer, define_node
 from rtl_gen.cells.lfsr import define_serial_lfsr
 from rtl_gen.cells.logic import either, field_code, flags, resize, wire
-from rtl_gen.core.bus import Access, bus_inputs, bus_outputs, place_registers
+from rtl_gen.core.bus import Access, place_registers
+from rtl_gen.core.pipeline import pipeline_ports
 from rtl_gen.hdl.library import Definition, Library, Ports
 from rtl_gen.plan.capacity import threshold_bits
 from rtl_gen.plan.folding import Digit, Fold, clocks
@@ -22,17 +23,12 @@ def define_walker(library: Library, fold: Fold, reloadable: bool) -> Definition:
 
     It then takes no sample. `advance` holds back only the answer, and the next sample.
     """
-    design = fold.design
-    inputs = {"rst": 1, "advance": 1, "in_valid": 1, "in_data": design.layout.width}
-    outputs = {"busy": 1, "out_valid": 1, "out_class": bits_for(len(design.classes))}
-    if reloadable:
-        inputs |= bus_inputs(fold.memory.address_bits)
-        outputs |= bus_outputs() | {"paused": 1}
+    inputs, outputs = pipeline_ports(fold.design, fold.memory if reloadable else None)
 
     def body(m: Module, ports: Ports) -> None:
         _Walker(m, ports, library, fold).run(reloadable)
 
-    return library.define("pipeline", inputs, outputs, body)
+    return library.define("pipeline", inputs, {"busy": 1} | outputs, body)
 
 
 class _Walker:
