@@ -84,7 +84,7 @@ def plants(rows=400, seed=0):
 
 def samples_of(frame):
     """The last column is the target."""
-    features = frame.iloc[:, :-1]
+    features = frame.iloc[:, :-1].rename(columns=str)
     features = features.astype(dict.fromkeys(features.select_dtypes(exclude="number"), "category"))
     classes, labels = np.unique(frame.iloc[:, -1].astype(str), return_inverse=True)
     layout = infer_layout(features)
