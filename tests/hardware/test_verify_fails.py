@@ -6,10 +6,13 @@ import shutil
 import numpy as np
 import pytest
 from core_edits import edit, flip_low_bit, wrap
+from support import value_design
 
 import rtl_gen
 from din_hw import CheckError, Model
 from rtl_gen.cells.logic import pack
+from rtl_gen.core.core import Core
+from rtl_gen.core.folder import CoreFolder, Manifest
 from rtl_gen.plan.schedule import schedule
 from rtl_gen.plan.tables import expected_tables
 from sim import checks
@@ -140,3 +143,21 @@ def test_no_simulator_and_no_download(verify, monkeypatch, tmp_path):
 def test_frequencies(counts, law, fits):
     fault = checks.frequency_fault(np.array([counts]), np.array([law], float), ["row 1"])
     assert (fault is None) == fits
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"outputs": [{"name": "out_class"}]}, ": it gives 'out_class', and the model 'out_value'"),
+        ({"outputs": [{"name": "out_value"}]}, ": its value has another scale or bias"),
+        ({"window": 8}, ": it answers once per 8 samples, and the model per 1"),
+        ({"input_bits": 8}, ": it takes 8 input bits, and the model has 15"),
+        ({"fields": [{"name": "z"}]}, ", which has the input 'x0' where the core has 'z'"),
+        ({"classes": ["a", "b"]}, ": its classes are 'a', 'b'"),
+    ],
+)
+def test_the_core_of_another_model_is_refused_with_the_difference(change, words):
+    design = value_design()
+    manifest = Manifest.model_validate(Core(design).manifest | change)
+    with pytest.raises(CheckError, match=f"the core is not this model's{words}"):
+        CoreFolder(manifest, []).check_fits(design)
