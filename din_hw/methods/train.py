@@ -74,9 +74,10 @@ def train_behind(
 ) -> "CompactFit":
     """A compact network on the features of this front end, and the front end, in one design."""
     from din_hw.methods.compact.train import train_compact
+    from din_hw.methods.window.drift import drifted
     from din_hw.methods.window.train import WindowMeter, with_overlaps, with_window
 
-    rows = with_overlaps(samples).features(window)
+    rows = drifted(with_overlaps(samples).features(window), np.random.default_rng(settings.seed))
     fit = train_compact(rows, settings, meter and WindowMeter(meter, window))
     design, teacher = with_window(fit.design, window), fit.teacher
     return replace(

@@ -17,6 +17,7 @@ from din_hw.design.layout import NumberField
 from din_hw.design.window import Window, WindowFeature
 from din_hw.methods.window.candidates import Column, channel_candidates
 from din_hw.methods.window.cost import estimated_cells
+from din_hw.methods.window.drift import Drift
 from din_hw.methods.window.selection import Selection
 from din_hw.model.budget import Fabric, Meter
 from din_hw.model.settings import CompactSettings
@@ -27,6 +28,7 @@ _SEARCHED_WINDOWS = {"quick": 3_000, "normal": 8_000, "high": 16_000}
 _SEARCHED_SAMPLES = 2_000  # for each of those windows, in all channels
 _SHORTLIST = {"quick": 2, "normal": 6, "high": 12}
 _FOLDS = 4
+_STREAM_DEPTH = 5  # LUTs in a stage, unless a clock or a latency is asked for: over 100 MHz
 
 
 def choose_window(samples: Samples, settings: CompactSettings) -> Window:
@@ -73,10 +75,12 @@ def with_overlaps(samples: Samples) -> Samples:
 
 def _selection(samples: Samples, settings: CompactSettings, rng: np.random.Generator) -> Selection:
     columns: dict[WindowFeature, Column] = {}
+    drift = Drift.of(samples, rng)
     for channel, field in enumerate(samples.layout.fields):
         assert isinstance(field, NumberField)
         codes = np.ascontiguousarray(samples.codes[:, :, channel])
-        columns |= dict(channel_candidates(channel, field, codes))
+        for feature, column in channel_candidates(channel, field, codes):
+            columns[feature] = drift.moved(column, feature.width)
     folds = blocks(samples, _FOLDS)
     if not np.ptp(folds):  # each class has only one group
         folds = np.arange(len(samples)) % _FOLDS
@@ -135,7 +139,11 @@ class WindowMeter:
         fabric, window = self.meter.fabric(), self.window
         cells = estimated_cells(window.channels, window.length, window.features)
         latency = fabric.max_latency and fabric.max_latency - Window.LATENCY
-        return fabric._replace(overhead=fabric.overhead + round(cells), max_latency=latency)
+        return fabric._replace(
+            luts_per_stage=fabric.luts_per_stage or (None if latency else _STREAM_DEPTH),
+            max_latency=latency,
+            overhead=fabric.overhead + round(cells),
+        )
 
     def timed(self, design: Design, fabric: Fabric) -> Design:
         whole = fabric._replace(max_latency=self.meter.fabric().max_latency)
