@@ -18,6 +18,7 @@ ENDING = 0.88
 """The progress from which the search is cold and keeps to its budget."""
 _BATCH_ROWS = (8192, 32768)  # at the start and the end, for 256 LUTs
 _FEWEST_PASSES = 24
+_SHORT_WORK = 1.8  # a search with less has smaller batches, or its fewest passes would overrun it
 _DROP_INPUTS_RATE = 0.15
 _OVERDRAFT = 1.1  # of the budget, before the ending
 _SCREENED_ROWS = 512
@@ -108,6 +109,7 @@ class Run:
         luts = count_luts(teacher_rows, network)
         # The more LUTs, the less each is worth, and the more rows it takes to tell.
         growth = min(max(self.budget, 32), 4096) ** 0.35 / 256**0.35
+        growth = min(growth, max(0.5, (self.work / (1 - self.start) / _SHORT_WORK) ** 0.5))
         # Past the end the price only rises, until even the last LUT is not worth it.
         while done < 1 or self.objective == np.inf:
             progress = self.start + (1 - self.start) * min(done, 1)

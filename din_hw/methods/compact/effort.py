@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from din_hw.data.samples import Samples
 
-_USUAL_LUTS = 512  # larger networks get more teacher rows and more work
+_USUAL_LUTS = 1024  # each half as many again adds the usual teacher rows and the usual work
 _USUAL_WORK = 12.0
 _USUAL_VALUES = 5_000_000  # in a table; a larger one has more to teach
 _MOST_WORK = 600.0
@@ -21,17 +21,21 @@ class Effort:
 
     def teacher_rows(self, samples: Samples, budget: int) -> int:
         rows, fields = samples.codes.shape
-        most = min(_USUAL_ROWS, 100_000_000 // fields) * max(1, budget / _USUAL_LUTS)
+        most = min(_USUAL_ROWS, 100_000_000 // fields) * _size(budget)
         usual = min(most, _MOST_ROWS, rows * min(200, 16 + rows // 4))
         return max(rows, int(usual * self.row_factor))
 
     def work(self, samples: Samples, budget: int) -> float:
         """Small tables have little to teach, and neither do long ones of a few different rows."""
-        size = max(1, min(budget, len(samples) / 4) / _USUAL_LUTS)
+        size = _size(min(budget, len(samples) // 4))
         rows = 4 * len({row.tobytes() for row in samples.codes[:: len(samples) // 10_000 + 1]})
         share = min(1, min(rows, len(samples)) / 1200) ** 1.5
         size *= max(1, samples.codes.size / _USUAL_VALUES) ** 0.5 if size > 1 else 1
         return self.work_factor * min(_MOST_WORK, _USUAL_WORK * share * size)
+
+
+def _size(luts: int) -> float:
+    return max(1, 2 * luts / _USUAL_LUTS - 1)
 
 
 EFFORTS = {

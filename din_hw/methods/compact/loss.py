@@ -4,7 +4,6 @@ Every output adds its weight to the score of its group. With one group, the scor
 and the loss is looked up. With a group per class, the loss is a function of the softmax.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +24,7 @@ Scores = NDArray[np.int16]
 
 CURVE_STEPS = 2048
 NO_CURVE = np.zeros(1)
+_OWN, _TOTAL = -2, -1  # lines of the terms
 
 
 class Loss(NamedTuple):
@@ -43,14 +43,15 @@ class RowScores(NamedTuple):
     weights: Floats
     scores: Scores
     """Groups by rows."""
-    totals: Floats
-    """The softmax's denominators."""
+    terms: NDArray[np.float32]
+    """Of a softmax: a line for each group, then the true class's line, then their total."""
     losses: Floats
 
 
 def score_rows(loss: Loss, outputs: Bits, labels: Indices, weights: Floats) -> RowScores:
     scores = np.zeros((loss.groups[-1] + 1, len(labels)), np.int16)
-    rows = RowScores(labels, weights, scores, np.empty(len(labels)), np.empty(len(labels)))
+    terms = np.empty((len(scores) + 2 if len(scores) > 1 else 0, len(labels)), np.float32)
+    rows = RowScores(labels, weights, scores, terms, np.empty(len(labels)))
     _tally(loss, rows, outputs)
     return rows
 
@@ -73,12 +74,17 @@ def _side(group: int, label: int) -> int:
 
 
 @inner
+def _curve_step(own: np.float32, total: np.float32) -> np.int32:
+    return np.int32(np.float32(CURVE_STEPS) * np.sqrt(own / (total if total > own else own)))
+
+
+@inner
 def _refresh(loss: Loss, rows: RowScores, word: int, chosen: int) -> None:
     """Work out the losses of the `chosen` rows of one word from their scores."""
-    labels, _, scores, totals, losses = rows
+    labels, _, scores, terms, losses = rows
     table, curve = loss.table, loss.curve
     while chosen:
-        row = word * WORD + lowest_bit(chosen)
+        row = np.uint64(word * WORD + lowest_bit(chosen))
         chosen &= chosen - 1
         label = labels[row]
         if len(scores) == 1:
@@ -86,9 +92,10 @@ def _refresh(loss: Loss, rows: RowScores, word: int, chosen: int) -> None:
             continue
         total = 0.0
         for group in range(len(scores)):
-            total += table[_side(group, label), scores[group, row]]
-        totals[row] = total
-        losses[row] = curve[int(CURVE_STEPS * math.sqrt(table[1, scores[label, row]] / total))]
+            terms[group, row] = term = table[_side(group, label), np.uint16(scores[group, row])]
+            total += term
+        terms[_OWN, row], terms[_TOTAL, row] = terms[label, row], total
+        losses[row] = curve[_curve_step(terms[_OWN, row], terms[_TOTAL, row])]
 
 
 @inner
@@ -105,63 +112,56 @@ def find_loss_deltas(
     """List the rows whose loss depends on `node`, each with its loss at 1 less its loss at 0.
 
     `flipped` names, for each signal, the line of `values` that it would have with `node` inverted.
+    The loops over the 64 rows of a word have no branch, so they become vector instructions.
     """
     groups, output_weights, table, curve = loss
-    labels, weights, scores, totals, losses = rows
+    labels, weights, scores, terms, losses = rows
     moved = np.empty(len(outputs), np.int64)
     moves = 0
     for output in range(len(outputs)):
         moved[moves] = output
         moves += flipped[outputs[output]] != outputs[output]
-    # For each row of one word: the group that moved last, its score, and the softmax's terms.
-    last, latest = np.empty(WORD, np.int64), np.empty(WORD, np.int64)
-    own, total = np.empty(WORD, np.int64), np.empty(WORD, np.float64)
     softmax = len(scores) > 1
+    # What one vote more, or one less, makes of a term.
+    up, down = np.float32(table[1, 1] / table[1, 0]), np.float32(table[1, 0] / table[1, 1])
+    places = np.empty(WORD, np.int16)  # in the table, or on the curve
+    term, own, total = np.empty((3, WORD), np.float32)
     count = 0
     for word in range(values.shape[1]):
-        touched = 0
+        first, touched, loaded = np.uint64(word * WORD), 0, -1
         for move in range(moves):
             output = moved[move]
-            group, weight, now = (
-                groups[output],
-                output_weights[output],
-                values[outputs[output], word],
-            )
+            group, now = groups[output], values[outputs[output], word]
             flips = now ^ values[flipped[outputs[output]], word]
-            fresh = flips & ~touched
-            touched |= flips
-            while fresh:
-                bit = lowest_bit(fresh)
-                fresh &= fresh - 1
-                last[bit] = -1
-                if softmax:
-                    row = word * WORD + bit
-                    own[bit], total[bit] = scores[labels[row], row], totals[row]
-            while flips:
-                bit = lowest_bit(flips)
-                flips &= flips - 1
-                row = word * WORD + bit
-                before = latest[bit] if last[bit] == group else scores[group, row]
-                after = before + weight * (1 - 2 * (now >> bit & 1))
-                last[bit], latest[bit] = group, after
-                if softmax:
-                    side = _side(group, labels[row])
-                    total[bit] += table[side, after] - table[side, before]
-                    own[bit] += (after - before) * (side == 1)
+            if not flips:
+                continue
+            if softmax:
+                for bit in range(np.uint64(WORD * (not touched))):
+                    own[bit], total[bit] = terms[_OWN, first + bit], terms[_TOTAL, first + bit]
+                for bit in range(np.uint64(WORD * (loaded != group))):
+                    term[bit] = terms[group, first + bit]
+                for bit in range(np.uint64(WORD)):
+                    factor = down if now >> np.int64(bit) & 1 else up
+                    after = term[bit] * (factor if flips >> np.int64(bit) & 1 else np.float32(1))
+                    own[bit] = after if labels[first + bit] == group else own[bit]
+                    term[bit], total[bit] = after, total[bit] + (after - term[bit])
+            else:
+                for bit in range(np.uint64(WORD * (not touched))):
+                    places[bit] = scores[0, first + bit]
+                add_where(places, 0, flips & ~now, output_weights[output])
+                add_where(places, 0, flips & now, -output_weights[output])
+            touched, loaded = touched | flips, group
+        if softmax and touched:
+            for bit in range(WORD):
+                places[bit] = _curve_step(own[bit], total[bit])
         while touched:
             bit = lowest_bit(touched)
             touched &= touched - 1
-            row = word * WORD + bit
-            if softmax:
-                mine = table[1, own[bit]]
-                flipped_loss = curve[int(CURVE_STEPS * math.sqrt(mine / max(mine, total[bit])))]
-            else:
-                flipped_loss = table[labels[row], latest[bit]]
+            row, place = first + np.uint64(bit), np.uint16(places[np.uint64(bit)])
+            flipped_loss = curve[place] if softmax else table[labels[row], place]
             loss_delta = (flipped_loss - losses[row]) * weights[row]
-            active[count], loss_deltas[count] = (
-                row,
-                loss_delta * (1 - 2 * (values[node, word] >> bit & 1)),
-            )
+            active[count] = row
+            loss_deltas[count] = loss_delta * (1 - 2 * (values[node, word] >> bit & 1))
             count += loss_delta != 0
     return count
 

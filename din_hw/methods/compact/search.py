@@ -21,7 +21,7 @@ from din_hw.methods.compact.teacher_rows import TeacherRows
 from din_hw.model.budget import Fabric, Meter
 
 _MEASURES = 3  # unless no network fits by then
-_WASTE = 0.03  # of the budget: if synthesis leaves more unspent, the search goes on
+_WASTE = 4e-4  # of accuracy: if what synthesis leaves unspent is worth more, the search goes on
 _PLACEMENTS = 4
 _NEAR_MISS = 0.93  # of the clock
 _FEWEST_TO_CALIBRATE = 48  # LUTs; the estimate of a smaller network is off by one or two
@@ -105,7 +105,7 @@ class Search:
             if excess > 0:
                 network = self._shrink(network, luts * room // (room + excess) - margin)
                 margin = 2 * margin + (turn > 1)
-            elif -excess > _WASTE * area + 1 and self._wants_more(network):
+            elif (-excess - 1) * network.lut_price > _WASTE and self._wants_more(network):
                 network, margin = self._grow(network, luts - excess * 3 // 4), 0
             else:
                 break

@@ -6,10 +6,12 @@ thousands of free choices has little to overfit.
 
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
+import joblib
 import numpy as np
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -36,6 +38,7 @@ _FOLDS = 4
 _MOST_TO_BOOST = 2_000  # fields times classes
 _MOST_LEAF_ENTRIES = 30_000_000  # in a whole forest; a leaf holds a number per class
 _SHARES = 4
+_PREDICTED_ROWS = 8192  # by one thread at a time
 _QUICK_SHARES = np.array([0.3, 0.35, 0, 0.35])  # both forests, and the smooth perceptron
 _INTERRUPTED = "Training interrupted by user"
 
@@ -84,9 +87,14 @@ def _train(samples: Samples, seed: int, compares: bool) -> Teacher:
         models = zip(shares, [forest, *_rivals(samples, importances, seed)], strict=False)
         members = [(share, m if m is forest else _fit(m, samples)) for share, m in models if share]
 
-    def probabilities(codes: Codes) -> Floats:
+    def vote(codes: Codes) -> Floats:
         votes = [share * _predict(model, codes, classes) for share, model in members]
         return mean + spread * np.sum(votes, axis=0)
+
+    def probabilities(codes: Codes) -> Floats:
+        parts = np.array_split(codes, 1 + len(codes) // _PREDICTED_ROWS)
+        with ThreadPoolExecutor(min(len(parts), joblib.cpu_count())) as threads:
+            return np.concatenate(list(threads.map(vote, parts)))
 
     return Teacher(classes, probabilities, importances)
 
