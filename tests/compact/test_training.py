@@ -20,6 +20,7 @@ from din_hw.methods.compact.head_choice import candidate_heads, finish
 from din_hw.methods.compact.heads import TableHead, VoteHead
 from din_hw.methods.compact.input_tests import choose_input_tests
 from din_hw.methods.compact.lut_graph import Builder
+from din_hw.methods.compact.ranks import whitened
 from din_hw.methods.compact.teacher import train_teacher
 from din_hw.methods.compact.teacher_rows import make_teacher_rows
 from din_hw.methods.compact.train import train_compact
@@ -259,3 +260,14 @@ def test_one_lut_holds_any_function_of_four_bits():
     result = fit(samples, 1, measure=lut_cost)
     assert accuracy(result, samples) == 1
     assert lut_cost(result.design) == 1
+
+
+def test_a_field_that_varies_in_one_row_of_a_long_table_does_not_spoil_the_whitening():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 99, (20_002, 8)))
+    for column in range(2, 8):  # whitening sees every second row
+        frame[column] = 1 * (frame.index == 2 * column + 1)
+    samples = samples_of(frame.assign(y=frame.index % 2))
+    points = whitened(samples, np.full(8, 1 / 8))(samples.codes)
+    assert np.abs(points).max() < 5 and np.allclose(
+        np.sort(points.std(axis=0))[-2:], 0.88, atol=0.02
+    )

@@ -12,6 +12,7 @@ import din_hw
 from din_hw import InputError, Model
 from din_hw.api.training import train_on
 from din_hw.methods.window.cost import estimated_cells
+from rtl_gen.plan.schedule import schedule
 
 STREAM = {"window": 32, "recording": "run", "effort": "quick"}
 FLAGS = ["--window", 32, "--recording", "run", "--effort", "quick"]
@@ -145,3 +146,8 @@ def test_report_sweep_like_and_the_netlist_take_windows(din, model, files, tmp_p
     assert [point["error"] for point in swept.json["points"]] == [None, None]
     again = din_hw.train(motor(seed=2), like=model).design
     assert (again.port_layout, again.window.length) == (model.design.port_layout, 32)
+
+
+def test_a_stream_core_has_short_stages_unless_a_latency_is_asked_for(model):
+    assert model.design.timing.luts_per_stage == 5
+    assert schedule(trained(motor(), max_latency=3).design).latency == 3

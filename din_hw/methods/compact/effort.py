@@ -29,7 +29,7 @@ class Effort:
         """Small tables have little to teach, and neither do long ones of a few different rows."""
         size = _size(min(budget, len(samples) // 4))
         rows = 4 * len({row.tobytes() for row in samples.codes[:: len(samples) // 10_000 + 1]})
-        share = min(1, min(rows, len(samples)) / 1200) ** 1.5
+        share = min(1, min(rows, len(samples)) / 700) ** 2
         size *= max(1, samples.codes.size / _USUAL_VALUES) ** 0.5 if size > 1 else 1
         return self.work_factor * min(_MOST_WORK, _USUAL_WORK * share * size)
 

@@ -76,7 +76,8 @@ def whitened(samples: Samples, importances: Floats) -> Callable[[Codes], Points]
     """A linear coding in which the small differences between related fields stand out."""
     coding = RankCoding.of(samples, importances, is_linear=True)
     points = coding(samples.codes[:: len(samples) // _MOST_TO_WHITEN + 1])
-    spreads = points.std(axis=0) + 1e-12
+    # A field that is constant in these rows is left out, though others may differ in it.
+    spreads = np.where(np.ptp(points, axis=0), points.std(axis=0), np.inf)
     variances, directions = np.linalg.eigh((points / spreads).T @ (points / spreads) / len(points))
     matrix = (directions / np.sqrt(variances + _WHITENING_FLOOR) / spreads[:, None]).astype(
         np.float32
