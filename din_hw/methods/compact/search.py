@@ -22,6 +22,7 @@ from din_hw.model.budget import Fabric, Meter
 
 _MEASURES = 3  # unless no network fits by then
 _WASTE = 4e-4  # of accuracy: if what synthesis leaves unspent is worth more, the search goes on
+_LARGEST_TO_GROW = 1024  # a short search leaves a larger network worse than it found it
 _PLACEMENTS = 4
 _NEAR_MISS = 0.93  # of the clock
 _FEWEST_TO_CALIBRATE = 48  # LUTs; the estimate of a smaller network is off by one or two
@@ -105,7 +106,7 @@ class Search:
             if excess > 0:
                 network = self._shrink(network, luts * room // (room + excess) - margin)
                 margin = 2 * margin + (turn > 1)
-            elif (-excess - 1) * network.lut_price > _WASTE and self._wants_more(network):
+            elif area <= _LARGEST_TO_GROW and self._is_wasteful(network, -excess):
                 network, margin = self._grow(network, luts - excess * 3 // 4), 0
             else:
                 break
@@ -115,6 +116,9 @@ class Search:
 
     def _wants_more(self, network: Candidate) -> bool:
         return network.lut_price > self.teacher_rows.least_lut_price
+
+    def _is_wasteful(self, network: Candidate, unspent: int) -> bool:
+        return (unspent - 1) * network.lut_price > _WASTE and self._wants_more(network)
 
     def _grow(self, network: Candidate, budget: int) -> Candidate:
         cheaper = replace(network, lut_price=network.lut_price * 0.7)
