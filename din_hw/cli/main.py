@@ -1,5 +1,7 @@
 """The `din-hw` command: its subcommands, and how a failure becomes one line and an exit status."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -117,4 +119,5 @@ def main() -> None:
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     # Output is UTF-8 like our input, whatever the locale, so any label can be printed.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # a last collection of Numba's and SciPy's objects takes a second
     sys.exit(run(sys.argv[1:]))

@@ -19,6 +19,7 @@ ENDING = 0.88
 _BATCH_ROWS = (8192, 32768)  # at the start and the end, for 256 LUTs
 _FEWEST_PASSES = 24
 _SHORT_WORK = 1.8  # a search with less has smaller batches, or its fewest passes would overrun it
+_GLANCE_WORK = 0.1  # a search with less, as quick effort's trials are, has half the fewest passes
 _DROP_INPUTS_RATE = 0.15
 _OVERDRAFT = 1.1  # of the budget, before the ending
 _SCREENED_ROWS = 512
@@ -109,7 +110,9 @@ class Run:
         luts = count_luts(teacher_rows, network)
         # The more LUTs, the less each is worth, and the more rows it takes to tell.
         growth = min(max(self.budget, 32), 4096) ** 0.35 / 256**0.35
-        growth = min(growth, max(0.5, (self.work / (1 - self.start) / _SHORT_WORK) ** 0.5))
+        whole_work = self.work / (1 - self.start)
+        growth = min(growth, max(0.5, (whole_work / _SHORT_WORK) ** 0.5))
+        fewest_passes = _FEWEST_PASSES // (2 if whole_work < _GLANCE_WORK else 1)
         # Past the end the price only rises, until even the last LUT is not worth it.
         while done < 1 or self.objective == np.inf:
             progress = self.start + (1 - self.start) * min(done, 1)
@@ -137,7 +140,7 @@ class Run:
                 if objective < self.objective:
                     self.best, self.objective = network, objective
             network = replace(network, lut_price=self._next_price(network, luts, is_ending))
-            done += min(work / self.work, 1 / _FEWEST_PASSES / (1 - self.start))
+            done += min(work / self.work, 1 / fewest_passes / (1 - self.start))
             yield min(done, 1)
 
     def _next_price(self, network: Candidate, luts: int, is_ending: bool) -> float:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from din_hw.data.samples import Samples
 
 _USUAL_LUTS = 1024  # each half as many again adds the usual teacher rows and the usual work
-_USUAL_WORK = 12.0
+_USUAL_WORK = 18.0
 _USUAL_VALUES = 5_000_000  # in a table; a larger one has more to teach
 _MOST_WORK = 600.0
 _USUAL_ROWS = 240_000
+_USUAL_TEACHER_VALUES = 100_000_000  # a wide table gets fewer rows
 _MOST_ROWS = 1_000_000
 
 
@@ -20,9 +21,9 @@ class Effort:
     """Whether teachers are compared, and a trial is synthesised to correct the estimate."""
 
     def teacher_rows(self, samples: Samples, budget: int) -> int:
-        rows, fields = samples.codes.shape
-        most = min(_USUAL_ROWS, 100_000_000 // fields) * _size(budget)
-        usual = min(most, _MOST_ROWS, rows * min(200, 16 + rows // 4))
+        (rows, fields), size = samples.codes.shape, _size(budget)
+        most = min(_USUAL_ROWS, size * _USUAL_TEACHER_VALUES / fields) * size
+        usual = min(most, _MOST_ROWS, rows * max(16, rows))
         return max(rows, int(usual * self.row_factor))
 
     def work(self, samples: Samples, budget: int) -> float:
@@ -39,7 +40,7 @@ def _size(luts: int) -> float:
 
 
 EFFORTS = {
-    "quick": Effort(0.06, 0.12, is_thorough=False),
+    "quick": Effort(0.03, 0.12, is_thorough=False),
     "normal": Effort(1, 1, is_thorough=True),
     "high": Effort(5, 2, is_thorough=True),
 }
