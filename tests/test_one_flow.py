@@ -104,7 +104,11 @@ def test_sweep_varies_a_setting_as_train_would_take_it(name):
     ("options", "in_python", "in_a_command"),
     [
         ({"max_luts": 0}, "max_luts should be", "--max-luts should be"),
-        ({"max_luts": 8, "n_out": 2}, 'or use method="paper"', "or use --method paper"),
+        (
+            {"method": "compact", "n_out": 2},
+            'or use method="paper"',
+            "or use --method paper",
+        ),
         ({"target": "soil", "drop": "soil"}, "drop names the target", "--drop names the target"),
     ],
     ids=str,

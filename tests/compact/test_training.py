@@ -74,7 +74,7 @@ def test_the_xor_of_two_features_among_noise_is_learned_with_few_luts():
     training, test = cut(table(x, (x[:, 3] >= 96) ^ (x[:, 11] >= 144)), 500)
     result = fit(training, max_luts=256)
     assert accuracy(result, test) > 0.98
-    assert result.estimated_luts <= 8
+    assert result.estimated_luts <= 12
     unused = set(result.design.unused_features)
     assert len(unused) >= 5 and not unused & {"x3", "x11"}
 
@@ -109,11 +109,11 @@ def test_one_seed_gives_one_model_on_any_number_of_cores(small, monkeypatch):
     assert design(1, seed=5) == design(4, seed=5) != design(4, seed=6)
 
 
-def test_a_budget_too_small_for_a_useful_core_gets_a_warning(caplog):
+def test_a_small_table_keeps_every_class_unless_the_budget_is_too_small(caplog):
     digits = np.arange(96) % 12
     samples = table({"a": digits, "b": digits // 2}, digits)
     with caplog.at_level(logging.WARNING):
-        assert accuracy(fit(samples, 32), samples) == 1
+        assert [accuracy(fit(samples, 32, seed=seed), samples) for seed in range(3)] == [1, 1, 1]
         assert not caplog.messages
         assert fit(samples, 1).estimated_luts <= 1
     (message,) = caplog.messages

@@ -35,12 +35,12 @@ def test_other_models_are_scored_on_the_core_s_rows():
     split = DataOptions.take({"group": "site"}).split(frame, None, 0)
     first, second = dict.fromkeys(split.test.groups)
     answers = np.where(split.test.groups == first, split.test.labels, 0)
-    found = comparison(split, answers, None)
+    found = comparison(split, answers, None, ranks=False)
     scores = {name: other["accuracy"] for name, other in found["baselines"].items()}
     assert scores == {"constant": 0.75, "tree": 1, "teacher": 1}
     assert found["groups"] == {
         first: {"rows": 40, "accuracy": 1},
         second: {"rows": 40, "accuracy": 0.25},
     }
-    wrong = comparison(split, answers, lambda codes: np.eye(2)[1 - split.test.labels])
+    wrong = comparison(split, answers, lambda codes: np.eye(2)[1 - split.test.labels], False)
     assert wrong["baselines"]["teacher"]["accuracy"] == 0

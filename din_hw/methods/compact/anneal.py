@@ -17,9 +17,8 @@ from din_hw.methods.compact.wiring import OUT_OF_REACH
 ENDING = 0.88
 """The progress from which the search is cold and keeps to its budget."""
 _BATCH_ROWS = (8192, 32768)  # at the start and the end, for 256 LUTs
-_FEWEST_PASSES = 24
+FEWEST_PASSES = 24
 _SHORT_WORK = 1.8  # a search with less has smaller batches, or its fewest passes would overrun it
-_GLANCE_WORK = 0.1  # a search with less, as quick effort's trials are, has half the fewest passes
 _DROP_INPUTS_RATE = 0.15
 _OVERDRAFT = 1.1  # of the budget, before the ending
 _SCREENED_ROWS = 512
@@ -99,6 +98,8 @@ class Run:
     rng: np.random.Generator
     start: float = 0.0
     """The progress to start from; the later, the colder."""
+    fewest_passes: int = FEWEST_PASSES
+    """In a whole cooling, however little the work."""
     objective: float = np.inf
     """The error of `best`, plus what its LUTs are worth."""
 
@@ -110,9 +111,7 @@ class Run:
         luts = count_luts(teacher_rows, network)
         # The more LUTs, the less each is worth, and the more rows it takes to tell.
         growth = min(max(self.budget, 32), 4096) ** 0.35 / 256**0.35
-        whole_work = self.work / (1 - self.start)
-        growth = min(growth, max(0.5, (whole_work / _SHORT_WORK) ** 0.5))
-        fewest_passes = _FEWEST_PASSES // (2 if whole_work < _GLANCE_WORK else 1)
+        growth = min(growth, max(0.5, (self.work / (1 - self.start) / _SHORT_WORK) ** 0.5))
         # Past the end the price only rises, until even the last LUT is not worth it.
         while done < 1 or self.objective == np.inf:
             progress = self.start + (1 - self.start) * min(done, 1)
@@ -140,7 +139,7 @@ class Run:
                 if objective < self.objective:
                     self.best, self.objective = network, objective
             network = replace(network, lut_price=self._next_price(network, luts, is_ending))
-            done += min(work / self.work, 1 / fewest_passes / (1 - self.start))
+            done += min(work / self.work, 1 / self.fewest_passes / (1 - self.start))
             yield min(done, 1)
 
     def _next_price(self, network: Candidate, luts: int, is_ending: bool) -> float:

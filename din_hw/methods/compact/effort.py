@@ -6,6 +6,7 @@ from din_hw.data.samples import Samples
 
 _USUAL_LUTS = 1024  # each half as many again adds the usual teacher rows and the usual work
 _USUAL_WORK = 18.0
+_SHARE_PER_CLASS = 0.01  # of that work, at least: with less, a small table can lose a class
 _USUAL_VALUES = 5_000_000  # in a table; a larger one has more to teach
 _MOST_WORK = 600.0
 _USUAL_ROWS = 240_000
@@ -31,6 +32,7 @@ class Effort:
         size = _size(min(budget, len(samples) // 4))
         rows = 4 * len({row.tobytes() for row in samples.codes[:: len(samples) // 10_000 + 1]})
         share = min(1, min(rows, len(samples)) / 700) ** 2
+        share = max(share, _SHARE_PER_CLASS * min(len(samples.classes) - 2, 20))
         size *= max(1, samples.codes.size / _USUAL_VALUES) ** 0.5 if size > 1 else 1
         return self.work_factor * min(_MOST_WORK, _USUAL_WORK * share * size)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from din_hw.base import progress
 from din_hw.design.layout import bits_for
-from din_hw.methods.compact.anneal import Candidate, Run, first_network, most_depth
+from din_hw.methods.compact.anneal import FEWEST_PASSES, Candidate, Run, first_network, most_depth
 from din_hw.methods.compact.heads import Head, TableHead, VoteHead
 from din_hw.methods.compact.sum_head import Levels, SumHead
 from din_hw.methods.compact.teacher_rows import TeacherRows
@@ -72,14 +72,16 @@ def try_heads(
     heads: Sequence[Head],
     budget: int,
     work: float,
+    is_thorough: bool,
     rng: np.random.Generator,
 ) -> list[Run]:
     """A short search for each head, the best first."""
     tried = [*heads, heads[0]] if len(heads) == 1 else heads
+    passes = FEWEST_PASSES if is_thorough else FEWEST_PASSES // 2
     trials = []
     for head, own in zip(tried, rng.spawn(len(tried)), strict=True):
         network = first_network(teacher_rows, head, budget, own)
-        trials.append(Run(teacher_rows, network, budget, _TRIAL_WORK * work, own))
+        trials.append(Run(teacher_rows, network, budget, _TRIAL_WORK * work, own, 0, passes))
     return finish(trials, "Trying shapes")
 
 

@@ -84,7 +84,7 @@ class Search:
             heads = candidate_heads(self.teacher_rows.classes, budget, self._fabric)
         if not heads:
             return None
-        trials = try_heads(self.teacher_rows, heads, budget, self.work, self.rng)
+        trials = try_heads(self.teacher_rows, heads, budget, self.work, self.is_thorough, self.rng)
         winner = trials[0].best
         luts = count_luts(self.teacher_rows, winner)
         is_tight = budget >= _FEWEST_TO_CALIBRATE and self._wants_more(winner)
