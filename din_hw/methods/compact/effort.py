@@ -6,7 +6,7 @@ from din_hw.data.samples import Samples
 
 _USUAL_LUTS = 1024  # each half as many again adds the usual teacher rows and the usual work
 _USUAL_WORK = 18.0
-_SHARE_PER_CLASS = 0.01  # of that work, at least: with less, a small table can lose a class
+_SHARE_PER_CLASS = 0.004  # of that work, at least: with less, a small table can lose a class
 _USUAL_VALUES = 5_000_000  # in a table; a larger one has more to teach
 _MOST_WORK = 600.0
 _USUAL_ROWS = 240_000

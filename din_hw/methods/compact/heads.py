@@ -74,6 +74,11 @@ class TableHead:
         counts = np.bincount(pairs, rows.weights, self.classes * 2**self.bits)
         return counts.astype(float).reshape(self.classes, -1)
 
+    @property
+    def _closeness(self) -> Floats:
+        symbols = np.arange(2**self.bits)
+        return 1e-3 ** np.bitwise_count(symbols[:, None] ^ symbols)
+
     def answers(self, rows: RowScores) -> Indices:
         return self.counts(rows).argmax(axis=0)[rows.scores[0]]
 
@@ -84,7 +89,8 @@ class TableHead:
         else:
             counts = self.counts(rows)
             # Two classes that came to share their symbols would never part again.
-            classes, homes = linear_sum_assignment(counts, maximize=True)
+            # The one that must move gets a free symbol that few bits part from its own.
+            classes, homes = linear_sum_assignment(counts @ self._closeness, maximize=True)
             counts[classes, homes] += max(0, 2 - 7 * progress) * counts.sum(axis=1)[classes]
             # A rare symbol borrows from those one bit away, or no row would ever move to it.
             symbols = np.arange(2**self.bits)
