@@ -82,8 +82,10 @@ class BudgetMeter:
 
     def missed_clock(self, design: Design) -> CheckError:
         advice = "Lower it"
+        if self.settings.max_latency == _latency(design):
+            advice += ", or raise --max-latency"
         if self.delivered.get("interface", "plain") != "plain":
-            advice += ", or use --interface plain, whose stages share no enable"
+            advice += ". --interface plain, whose stages share no enable, may be faster"
         return CheckError(
             f"--clock {self.settings.clock:g} does not hold on {self.device.name}: the best core"
             f" reached {self._fmax(design):g} MHz in {counted(_latency(design), 'cycle')}. {advice}"

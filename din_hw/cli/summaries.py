@@ -18,8 +18,8 @@ Facts = Mapping[str, Any]
 
 _MOST_NAMES = 30
 _HELD_OUT = {
-    "group": ", for new groups",
-    "recording": ", for new recordings",
+    "group": ", for new groups; few of them make it wide",
+    "recording": ", for new recordings; few of them make it wide",
     "time": ", for the last rows",
 }
 _BASELINES = {

@@ -80,7 +80,12 @@ class Model(Frozen):
     @property
     def reads_raw_bits(self) -> bool:
         """Whether cells may read a number's single bits, which wrap around past its range."""
-        return isinstance(self.settings, CompactSettings)
+        # A window's levels saturate, so no sample's raw bits reach a cell.
+        return (
+            isinstance(self.settings, CompactSettings)
+            and not self.settings.thresholds_only
+            and not self.design.window
+        )
 
     @property
     def has_float_network(self) -> bool:
@@ -112,8 +117,7 @@ class Model(Frozen):
         return rows
 
     def warn_out_of_range(self, codes: Codes) -> None:
-        # A window's levels saturate, so no sample's raw bits reach a cell.
-        if self.trained_on and self.reads_raw_bits and not self.design.window:
+        if self.trained_on and self.reads_raw_bits:
             warn_out_of_range(self.design, self.trained_on, codes)
 
     def probabilities(self, codes: Codes) -> NDArray[np.float64]:

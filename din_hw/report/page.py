@@ -44,7 +44,7 @@ def render(
     training = training.features(design.window)
     sample = training.take(_some(len(training), _MOST_SYMBOLS // len(design.cells)))
     flow = InformationFlow.measure(design, trace(design, sample.codes), sample.labels)
-    graph = Graph(flow, has_tests=model.reads_raw_bits)
+    graph = Graph(flow, has_tests=model.settings.method == "compact")
     labelled = labels >= 0
     shown_joins = sum(map(len, plots.joins_shown(flow).values()))
     features = _features_that_fit(bins.features(design, training))

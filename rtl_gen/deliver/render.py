@@ -87,7 +87,7 @@ def _facts(model: Model, core: Core) -> dict[str, Any]:
         "score_curve": model.reference if design.score else None,
         "long_pause": 64 + 2 * manifest["latency"] * core.folded,
         "method": model.settings.method,
-        "reads_raw_bits": model.reads_raw_bits and not design.window,
+        "reads_raw_bits": model.reads_raw_bits,
         "trained_on": model.trained_on,
         "target": model.target,
         "layout": design.port_layout,

@@ -76,6 +76,8 @@ def test_a_clock_that_routing_never_reaches_fails_and_says_what_it_did(sums, mon
     monkeypatch.setattr(BudgetMeter, "excess", lambda meter, design: 0)
     with pytest.raises(CheckError, match=r"clock=300 does not hold on hx8k.* reached 123\.4 MHz"):
         din_hw.train(sums[:100], max_cells=16, clock=300, **QUICK)
+    with pytest.raises(CheckError, match=r"in 1 cycle\. Lower it, or raise max_latency"):
+        din_hw.train(sums[:100], max_cells=16, clock=300, max_latency=1, **QUICK)
 
 
 @pytest.mark.parametrize(

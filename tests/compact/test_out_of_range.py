@@ -24,19 +24,18 @@ def test_a_reading_past_the_hottest_is_still_a_fault(seed):
     assert not fitted.predict(hot.assign(temp=np.linspace(0, 30, len(hot)))).any()
 
 
-@pytest.mark.system
-def test_far_values_are_counted_and_the_datasheet_gives_the_range(din, tmp_path):
+@pytest.mark.parametrize("is_safe", [False, True])
+def test_far_values_are_warned_of_unless_only_thresholds_are_read(din, tmp_path, is_safe):
     frame, fault = readings(0)
-    DINClassifier(max_luts=8).fit(frame, fault).model_.save(tmp_path / "model.json")
+    options = {"max_luts": 8, "effort": "quick", "check_budget": False, "thresholds_only": is_safe}
+    DINClassifier(**options).fit(frame, fault).model_.save(tmp_path / "model.json")
     (tmp_path / "new.csv").write_text(f"temp,hum\n{frame.temp.max() + 1},50\n90,50\n2,50\n")
-    assert (
-        "2 cells far outside" in din("predict", tmp_path / "model.json", tmp_path / "new.csv").err
-    )
+    warnings = din("predict", tmp_path / "model.json", tmp_path / "new.csv").err
+    assert "far outside" not in warnings if is_safe else "2 cells far outside" in warnings
     din("generate", tmp_path / "model.json", "-o", tmp_path)
-    assert (
-        f"| {frame.temp.min():g} to {frame.temp.max():g} |"
-        in (tmp_path / "din_core.md").read_text()
-    )
+    datasheet = (tmp_path / "din_core.md").read_text()
+    assert f"| {frame.temp.min():g} to {frame.temp.max():g} |" in datasheet
+    assert ("reads numbers' raw bits" in datasheet) != is_safe
 
 
 def test_a_high_reading_is_not_taken_for_a_gap():
