@@ -11,7 +11,7 @@ from support import plants, random_codes, samples_of
 
 from din_hw.data.samples import Samples
 from din_hw.design.simulate import simulate
-from din_hw.methods.compact import train
+from din_hw.methods.compact import search, train
 from din_hw.methods.compact.anneal import Run, count_luts, first_network
 from din_hw.methods.compact.batches import score
 from din_hw.methods.compact.bitsets import pack
@@ -19,7 +19,7 @@ from din_hw.methods.compact.emit import Emitter
 from din_hw.methods.compact.head_choice import candidate_heads, finish
 from din_hw.methods.compact.heads import TableHead, VoteHead
 from din_hw.methods.compact.input_tests import choose_input_tests
-from din_hw.methods.compact.lut_graph import Builder
+from din_hw.methods.compact.lut_graph import Builder, Lut
 from din_hw.methods.compact.ranks import whitened
 from din_hw.methods.compact.teacher import train_teacher
 from din_hw.methods.compact.teacher_rows import make_teacher_rows
@@ -119,6 +119,22 @@ def test_a_small_table_keeps_every_class_unless_the_budget_is_too_small(caplog):
     (message,) = caplog.messages
     assert message.startswith("A budget of 1 LUT is too small for a useful core")
     assert "max_luts" in message
+
+
+@pytest.mark.parametrize("spoilt", [0, 1])
+def test_a_search_starts_again_only_if_it_lost_a_common_class(monkeypatch, spoilt):
+    long_search, found = search.long_search, []
+
+    def losing_at_first(*arguments):
+        found.append(network := long_search(*arguments))
+        constant = replace(network.graph, luts=(Lut((), 0),) * len(network.graph.luts))
+        return replace(network, graph=constant) if len(found) <= spoilt else network
+
+    monkeypatch.setattr(search, "long_search", losing_at_first)
+    digits = np.arange(96) % 3
+    samples = table({"a": digits}, digits)
+    assert accuracy(fit(samples), samples) == 1
+    assert len(found) == spoilt + 1
 
 
 def test_features_that_never_vary_give_a_constant_core_and_say_so(caplog):

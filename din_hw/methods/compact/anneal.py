@@ -11,6 +11,7 @@ from din_hw.methods.compact.heads import Head, TableHead, VoteHead
 from din_hw.methods.compact.lut_graph import ALL_ONES, Lut, LutGraph, copy_of
 from din_hw.methods.compact.refit import Rules
 from din_hw.methods.compact.step import improve
+from din_hw.methods.compact.sum_head import SumHead
 from din_hw.methods.compact.teacher_rows import TeacherRows
 from din_hw.methods.compact.wiring import OUT_OF_REACH
 
@@ -83,6 +84,16 @@ def error(teacher_rows: TeacherRows, network: Candidate | None) -> float:
     losses = levels.losses(levels.centres) if levels else 1 - np.eye(teacher_rows.classes)
     shares = np.bincount(teacher_rows.labels, teacher_rows.weights, len(losses)) / len(teacher_rows)
     return float((shares @ losses).min())
+
+
+def loses_a_class(teacher_rows: TeacherRows, network: Candidate) -> bool:
+    """Whether it never answers a class that has half of an even share, or more."""
+    if isinstance(head := network.head, SumHead):
+        return False
+    shares = np.bincount(teacher_rows.labels, teacher_rows.weights, teacher_rows.classes)
+    common = np.flatnonzero(shares >= shares.mean() / 2)
+    answers = head.answers(score(teacher_rows, network.graph, head.loss()))
+    return not np.isin(common, answers).all()
 
 
 @dataclass

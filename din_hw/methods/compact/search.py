@@ -8,7 +8,7 @@ import numpy as np
 
 from din_hw.base.errors import CheckError
 from din_hw.design.graph import Design
-from din_hw.methods.compact.anneal import Candidate, Run, count_luts, error
+from din_hw.methods.compact.anneal import Candidate, Run, count_luts, error, loses_a_class
 from din_hw.methods.compact.emit import CompactFit, Emitter
 from din_hw.methods.compact.head_choice import (
     candidate_heads,
@@ -24,6 +24,7 @@ _MEASURES = 3  # unless no network fits by then
 _WASTE = 4e-4  # of accuracy: if what synthesis leaves unspent is worth more, the search goes on
 _LARGEST_TO_GROW = 1024  # a short search leaves a larger network worse than it found it
 _PLACEMENTS = 4
+_STARTS = 4
 _NEAR_MISS = 0.93  # of the clock
 _FEWEST_TO_CALIBRATE = 48  # LUTs; the estimate of a smaller network is off by one or two
 
@@ -78,6 +79,17 @@ class Search:
         return self.meter.excess(self._fit(network).design) if self.meter else None
 
     def _afresh(self, budget: int, calibrates: bool = False) -> Candidate | None:
+        """A search seldom parts two classes that it has merged, so then it starts again."""
+        found = []
+        for _ in range(_STARTS if self.is_thorough else 1):
+            found.append(network := self._from_trials(budget, calibrates))
+            if not network or self._wants_more(network):
+                break
+            if not loses_a_class(self.teacher_rows, network):
+                break
+        return min(found, key=lambda candidate: error(self.teacher_rows, candidate))
+
+    def _from_trials(self, budget: int, calibrates: bool) -> Candidate | None:
         if levels := self.teacher_rows.levels:
             heads = sum_heads(levels, budget, self._fabric)
         else:
